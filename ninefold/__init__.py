@@ -1,0 +1,1 @@
+"""Count, compact and check the context of an LLM conversation."""

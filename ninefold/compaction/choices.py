@@ -1,0 +1,65 @@
+"""What the user decided about a line. It holds for every later draft."""
+
+from collections.abc import Iterable, Sequence
+from hashlib import sha256
+
+import msgspec
+from msgspec import Struct
+
+from ninefold.compaction.edits import CITATION, Edit, items
+from ninefold.conversation import markup
+from ninefold.conversation.messages import with_text
+from ninefold.conversation.rows import FROM_COMPACTION, Kind, Row
+from ninefold.text import squeeze
+
+
+class Pin(Struct, frozen=True):
+    text: str
+    row: str = ""  # Empty for a note.
+    number: int = 0
+    author: str = "user"  # Or agent, or tool: machine text is never carried as the person's.
+
+    @classmethod
+    def of(cls, row: Row) -> "Pin":
+        if row.said:
+            return cls(row.said, row.id, row.number)
+        return cls(row.whole, row.id, row.number, "agent" if row.role == "assistant" and not row.tool else "tool")
+
+
+class Choices(Struct):
+    pins: list[Pin] = []
+    dropped: set[str] = set()
+    rewritten: dict[str, str] = {}  # The user's text for a row, by its id.
+    edits: dict[str, list[Edit]] = {}  # By section title.
+    dismissed: set[str] = set()  # Keys of findings.
+
+    def fingerprint(self) -> str:
+        return sha256(msgspec.json.encode([self.pins, sorted(self.dropped), self.rewritten])).hexdigest()
+
+    def applied(self, rows: Iterable[Row], everything: Sequence[Row] = ()) -> list[Row]:
+        """The rows without those dropped. Given `everything` in the line, earlier summaries lose their traces too."""
+        gone = [row for row in everything if row.id in self.dropped] if self.dropped else []
+        result = []
+        for row in rows:
+            if row.id in self.rewritten:
+                row = with_text(row, self.rewritten[row.id])
+            if gone and row.kind in FROM_COMPACTION:
+                row = _without(row, gone)
+            if row.id not in self.dropped:
+                result.append(row)
+        return result
+
+
+def _without(row: Row, gone: Sequence[Row]) -> Row:
+    numbers = {str(other.number) for other in gone}
+    texts = [text for other in gone if len(text := squeeze(other.said or other.text)[:200]) >= 12]
+    if row.kind is Kind.BRIDGE:
+        return with_text(row, "Understood.") if any(text in squeeze(row.text) for text in texts) else row
+    body = markup.unwrapped(row.text)
+    kept = [
+        item
+        for item in items(body)
+        if numbers.isdisjoint(CITATION.findall(item)) and not any(text in squeeze(item) for text in texts)
+    ]
+    text = row.text.replace(body, "\n".join(kept), 1)
+    return row if text == row.text else with_text(row, text)

@@ -1,0 +1,1 @@
+"""The offline summariser: deterministic, instant, and in need of no key."""

@@ -1,0 +1,1 @@
+"""Token counts: recorded where the agent recorded them, estimated elsewhere."""

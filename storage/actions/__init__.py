@@ -1,0 +1,1 @@
+"""Each thing that a user can do, written once for the app and the command line."""

@@ -1,0 +1,44 @@
+"""Pins, drops and rewordings. They belong to the line, so they need no draft."""
+
+from collections.abc import Sequence
+
+from ninefold.compaction.choices import Choices, Pin
+from ninefold.conversation.rows import Kind, Row
+from ninefold.conversation.secrets import without_secrets
+from storage.session import Session
+from storage.store.work import changing_choices
+from storage.workspace import Workspace
+
+
+def pin(workspace: Workspace, session: Session, rows: Sequence[Row], pinned: bool = True) -> Choices:
+    ids = {row.id for row in rows}
+    with changing_choices(workspace.store, session.line) as choices:
+        choices.pins = [other for other in choices.pins if other.row not in ids]
+        if pinned:
+            choices.dropped -= ids
+            allowed = without_secrets(choices.applied(rows))
+            choices.pins += [Pin.of(row) for row in allowed if row.kind is not Kind.THINKING and row.whole.strip()]
+    return choices
+
+
+def note(workspace: Workspace, session: Session, text: str, pinned: bool = True) -> Choices:
+    with changing_choices(workspace.store, session.line) as choices:
+        choices.pins = [other for other in choices.pins if other != Pin(text)] + [Pin(text)] * pinned
+    return choices
+
+
+def drop(workspace: Workspace, session: Session, rows: Sequence[Row], dropped: bool = True) -> Choices:
+    ids = {row.id for row in rows}
+    with changing_choices(workspace.store, session.line) as choices:
+        choices.dropped = choices.dropped | ids if dropped else choices.dropped - ids
+        choices.pins = [other for other in choices.pins if other.row not in choices.dropped]
+    return choices
+
+
+def reword(workspace: Workspace, session: Session, row: Row, text: str) -> Choices:
+    """For a call, `text` replaces its output."""
+    with changing_choices(workspace.store, session.line) as choices:
+        choices.rewritten[row.id] = text
+        (new,) = choices.applied([row]) or [row]
+        choices.pins = [Pin.of(new) if other.row == row.id else other for other in choices.pins]
+    return choices

@@ -1,0 +1,204 @@
+"""Makes a draft, and everything that the user can do to it before accepting."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from secrets import token_hex
+
+import msgspec
+from msgspec.structs import replace
+
+from ninefold.check.finding import Finding
+from ninefold.compaction.compact import compact, section
+from ninefold.compaction.draft import OFFLINE, Draft, Fate, Options, Section
+from ninefold.compaction.edits import edits_between, slot
+from ninefold.compaction.files import has_changed
+from ninefold.compaction.preview import Preview
+from ninefold.conversation.rows import Row
+from ninefold.errors import NinefoldError
+from ninefold.summary.material import NINE
+from ninefold.text import well_formed
+from ninefold.tokens.meter import measure
+from storage.actions import choose
+from storage.actions.line import based
+from storage.actions.load import keep_session, load_session
+from storage.actions.surround import recorded_project, surroundings_of
+from storage.session import Session
+from storage.store import operations, work
+from storage.store.work import Basis, SavedDraft
+from storage.workspace import Workspace
+
+PRESENT = Basis()
+
+
+class Review:
+    """A saved draft, open against its session."""
+
+    def __init__(self, workspace: Workspace, session: Session, saved: SavedDraft) -> None:
+        self.workspace, self.session, self.saved = workspace, session, saved
+        self._stored_texts: list[str] = []
+        self._look()
+
+    @property
+    def id(self) -> str:
+        return self.saved.id
+
+    @property
+    def draft(self) -> Draft:
+        return self.saved.draft
+
+    @property
+    def unread_project(self) -> Path | None:
+        """The folder that files would be attached from, if the user confirmed it."""
+        options = self.draft.options
+        wanted = options.template == "nine" and options.attachments and not self.preview.surroundings.project
+        project = recorded_project(self.session) if wanted else None
+        return project if project and project.is_dir() else None
+
+    def staleness(self) -> str:
+        """What has changed since the draft was made, if anything."""
+        preview, project = self.preview, self.preview.surroundings.project
+        if preview.conversation.fingerprint() != self.draft.fingerprint:
+            return "the conversation has moved on"
+        if work.choices_of(self.workspace.store, self.session.line).fingerprint() != self.draft.choices:
+            return "its pins or drops have changed"
+        files = [item for item in self.draft.attachments if item.kind == "file" and item.enabled]
+        return next((f"{item.name} has changed" for item in files if project and has_changed(item, project)), "")
+
+    def section(self, number: int) -> Section:
+        """0 is the lead-in."""
+        sections = self.draft.editable
+        if not 0 <= number < len(sections):
+            step = f"Choose 1 to {len(sections) - 1}, or 0 for the lead-in." if sections else "A trim has no summary."
+            raise NinefoldError(f"This draft has no section {number}.", step)
+        return sections[number]
+
+    def type(self, number: int, text: str) -> None:
+        """Change a section in memory. `save` stores it."""
+        self.section(number).text = well_formed(text)
+
+    def edit(self, number: int, text: str) -> None:
+        self.type(number, text)
+        self.save()
+
+    def save(self) -> None:
+        """Store the draft, and remember its hand edits for later drafts of the line."""
+        store, sections = self.workspace.store, self.draft.editable
+        texts = [item.text for item in sections]
+        with work.changing_choices(store, self.session.line) as choices:
+            for item, text, previous in zip(sections, texts, self._stored_texts, strict=True):
+                if text != previous:
+                    earlier = choices.edits.get(slot(item.title), ())
+                    choices.edits[slot(item.title)] = edits_between(item.generated, text, previous, earlier)
+            work.save_draft(store, self.saved)
+        self._stored_texts = texts
+
+    def switch_attachment(self, key: str, enabled: bool) -> None:
+        for attachment in self.draft.attachments:
+            attachment.enabled = enabled if attachment.key == key else attachment.enabled
+        self.save()
+
+    def put_back(self, finding: Finding) -> int:
+        """Add what a finding says is lost to its section, and return that section's number."""
+        titles = [slot(item.title) for item in self.draft.editable]
+        wanted = NINE[finding.section - 1]
+        number = titles.index(wanted) if wanted in titles else 1
+        self.edit(number, f"{self.draft.editable[number].text.rstrip()}\n{finding.restore}".lstrip("\n"))
+        return number
+
+    def dismiss(self, finding: Finding) -> None:
+        with work.changing_choices(self.workspace.store, self.session.line) as choices:
+            choices.dismissed.add(finding.key)
+        self.preview.choices.dismissed.add(finding.key)
+
+    def decide(self, rows: Sequence[Row], fate: Fate) -> None:
+        with self.workspace.store.write():
+            choose.drop(self.workspace, self.session, rows, fate is Fate.DROPPED)
+            for row in rows:
+                self.draft.chosen.pop(row.id, None)
+            if fate is not Fate.DROPPED:
+                self.draft.chosen.update((row.id, fate) for row in rows)
+            self.refresh()
+
+    def refresh(self, options: Options | None = None, session: Session | None = None) -> None:
+        """Draft again from the session, pins and drops as they are now. Hand edits are kept."""
+        self.save()
+        old = self.draft
+        self.session = session or self.session
+        new = _drafted(self.workspace, self.session, self.saved, options or old.options, old.chosen)
+        choices = work.choices_of(self.workspace.store, self.session.line)
+        written = {item.title: item for item in old.sections if item.author not in (OFFLINE, "agent")}
+        # A model's text is worth keeping only while it covers the same history, and nothing that is now dropped.
+        holds = new.fingerprint == old.fingerprint and new.choices == old.choices
+        for index, item in enumerate(new.sections):
+            if holds and (earlier := written.get(item.title)):
+                new.sections[index] = replace(section(item.title, earlier.generated, choices), author=earlier.author)
+        if written and not holds:
+            new.notices.append("The model's text was for another history, so the offline text is back.")
+        switched_off = {item.key for item in old.attachments if not item.enabled}
+        new.attachments = [replace(item, enabled=item.key not in switched_off) for item in new.attachments]
+        self.adopt(new, "before refreshing" if new.fingerprint != old.fingerprint or (written and not holds) else "")
+
+    def adopt(self, draft: Draft, label: str = "") -> None:
+        """Put another draft in this one's place. With a label, the present one stays available as a version."""
+        with self.workspace.store.write():
+            if label:
+                work.keep_version(self.workspace.store, self.saved, label)
+            self.saved.draft = msgspec.convert(msgspec.to_builtins(draft), Draft)
+            work.save_draft(self.workspace.store, self.saved)
+        self._look()
+
+    def _look(self) -> None:
+        conversation = based(self.workspace, self.session, self.saved.basis)
+        choices = work.choices_of(self.workspace.store, self.session.line)
+        before = self.session.meter if conversation is self.session.conversation else measure(conversation)
+        surroundings = surroundings_of(self.session, choices, self.saved.project)
+        self.preview = Preview(self.draft, conversation, choices, surroundings, before)
+        self._stored_texts = [item.text for item in self.draft.editable]
+
+
+def start_review(
+    workspace: Workspace, session: Session, options: Options, project: Path | None = None, basis: Basis = PRESENT
+) -> Review:
+    """Make and save a new offline draft. `project` is a folder from which the user allows files to be read."""
+    if options.budget is None and options.template in ("nine", "brief"):
+        options = replace(options, budget=workspace.config.budget)
+    allowed = str(project.resolve()) if project else ""
+    saved = SavedDraft(token_hex(4), session.line, str(session.path), Draft(options, "", ""), basis, allowed)
+    saved.draft = _drafted(workspace, session, saved, options, {})
+    with workspace.store.write():
+        keep_session(workspace, session)
+        work.save_draft(workspace.store, saved)
+    return Review(workspace, session, saved)
+
+
+def start_repair(workspace: Workspace, session: Session, compaction: int, anew: bool = False) -> Review:
+    """A draft that edits a past compaction's summary, or with `anew` replaces it, and keeps the turns since."""
+    event = session.compaction(compaction)
+    options = Options(upto=event.at + 1) if anew or not event.summary else Options("repair")
+    return start_review(workspace, session, options, basis=Basis(repair=compaction))
+
+
+def open_review(workspace: Workspace, name: str) -> Review:
+    saved = work.find_draft(workspace.store, name)
+    return Review(workspace, load_session(workspace, Path(saved.path)), saved)
+
+
+def continue_review(workspace: Workspace, session: Session, options: Options) -> Review:
+    """The session's latest draft of this template that was not accepted, brought up to date; or else a new one."""
+    accepted = {operation.draft for operation in operations.of_line(workspace.store, session.line)}
+    wanted = ("nine", "brief") if options.template == "nine" else (options.template,)
+    for saved in work.drafts_of(workspace.store, str(session.path)):
+        if saved.draft.options.template in wanted and saved.basis == PRESENT and saved.id not in accepted:
+            review = Review(workspace, session, saved)
+            if review.staleness():
+                review.refresh()
+            return review
+    return start_review(workspace, session, options)
+
+
+def _drafted(
+    workspace: Workspace, session: Session, saved: SavedDraft, options: Options, chosen: dict[str, Fate]
+) -> Draft:
+    choices = work.choices_of(workspace.store, session.line)
+    surroundings = surroundings_of(session, choices, saved.project)
+    return compact(based(workspace, session, saved.basis), options, choices, surroundings, chosen)

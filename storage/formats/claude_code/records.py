@@ -1,0 +1,82 @@
+"""The fields that we read from Claude Code's records. The rest are skipped without being decoded."""
+
+from typing import Any
+
+from msgspec import Raw, Struct
+from msgspec.json import Decoder
+
+
+class Step(Struct, gc=False):
+    type: str | None = None
+    input_tokens: int | None = None
+    cache_creation_input_tokens: int | None = None
+    cache_read_input_tokens: int | None = None
+    output_tokens: int | None = None
+
+
+class Usage(Step, gc=False):
+    iterations: list[dict[str, Any]] | None = None
+
+
+class Message(Struct, gc=False):
+    content: str | list[dict[str, Any]] | None = None
+    id: str | None = None
+    model: str | None = None
+    stop_reason: str | None = None
+    usage: Usage | None = None
+
+
+class Segment(Struct, rename="camel"):
+    anchor_uuid: str = ""
+    head_uuid: str = ""
+    tail_uuid: str = ""
+    uuids: list[str] = []
+
+
+class Boundary(Struct, rename="camel"):
+    trigger: str = "manual"
+    pre_tokens: int | None = None
+    preserved_segment: Segment | None = None
+    preserved_messages: Segment | None = None
+
+
+class Record(Struct, rename="camel", gc=False):
+    type: str = ""
+    uuid: str | None = None
+    parent_uuid: str | None = None
+    timestamp: Any = ""
+    is_sidechain: bool | None = False
+    message: Message | str | None = None
+    # The session
+    session_id: str | None = None
+    cwd: str | None = None
+    version: Any = None
+    git_branch: str | None = None
+    slug: str | None = None
+    # User records
+    is_meta: bool | None = False
+    is_compact_summary: bool | None = False
+    origin: Any = None
+    prompt_source: Any = None
+    plan_content: Any = None
+    tool_use_result: Raw = Raw()
+    # Attachments
+    attachment: dict[str, Any] | None = None
+    rendered: Any = None
+    # System records
+    subtype: str | None = None
+    content: Any = None
+    logical_parent_uuid: str | None = None
+    compact_metadata: Boundary | None = None
+    # Outside the chain
+    leaf_uuid: str | None = None
+    explicit: bool | None = False
+    custom_title: str | None = None
+    ai_title: str | None = None
+    summary: Any = None
+    operation: str | None = None
+    # Ours: the kind of row that a record was written from, where the record alone would not say.
+    ninefold: str | None = None
+
+
+DECODER = Decoder(Record)

@@ -1,0 +1,86 @@
+"""Writes rows as a session that Claude Code resumes."""
+
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from typing import Any
+from uuid import uuid4
+
+from ninefold.conversation.messages import exchanges
+from ninefold.conversation.rows import Kind, Row
+from storage.formats import jsonl
+from storage.formats.claude_code.reader import SYNTHETIC
+from storage.formats.format import Transcript
+
+Json = dict[str, Any]
+# Any usage left from the old context would make the client compact again at once.
+NO_USAGE = {"input_tokens": 0, "cache_creation_input_tokens": 0, "cache_read_input_tokens": 0, "output_tokens": 0}
+
+
+def session_bytes(source: Transcript, id: str, rows: Sequence[Row], tokens: int) -> bytes:
+    now = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    shared = {key: source.details[key] for key in ("version", "gitBranch", "slug") if source.details.get(key)}
+    shared |= {"isSidechain": False, "userType": "external", "entrypoint": "cli", "cwd": source.cwd, "sessionId": id}
+    bodies = list(_bodies(rows, source.conversation.model))
+    if rows[0].kind is Kind.SUMMARY:
+        metadata = {"trigger": "manual", "preTokens": _last_size(source), "postTokens": tokens}
+        boundary = {
+            "type": "system",
+            "subtype": "compact_boundary",
+            "content": "Conversation compacted",
+            "level": "info",
+        }
+        bodies.insert(0, boundary | {"logicalParentUuid": source.details.get("leaf"), "compactMetadata": metadata})
+    records: list[Json] = []
+    parent = None
+    for body in bodies:
+        uuid = str(uuid4())
+        records.append({"parentUuid": parent, **body, "uuid": uuid, "timestamp": now, **shared})
+        parent = uuid
+    records.append({"type": "last-prompt", "leafUuid": parent, "explicit": True, "sessionId": id})
+    if source.title:
+        records.append({"type": "custom-title", "customTitle": source.title, "sessionId": id})
+    return jsonl.encoded(records)
+
+
+def _last_size(source: Transcript) -> int:
+    return next((row.reply.input for row in reversed(source.conversation.context) if row.reply and row.reply.input), 0)
+
+
+def _bodies(rows: Sequence[Row], model: str) -> Iterator[Json]:
+    groups = exchanges(rows)
+    for exchange in groups:
+        message_id = f"msg_{uuid4().hex[:24]}"
+        stop = "tool_use" if any(row.result for row in exchange.reply) else "end_turn"
+        for row in exchange.reply:
+            bridge = row.kind is Kind.BRIDGE
+            message = {"id": message_id, "type": "message", "role": "assistant", "content": row.blocks}
+            message |= {"model": model or SYNTHETIC, "stop_reason": stop}
+            body = {"type": "assistant", "message": {**message, "stop_sequence": None, "usage": NO_USAGE}}
+            yield body | {"ninefold": row.kind} if bridge else body
+        for row in exchange.reply:
+            if row.result:
+                yield {"type": "user", "message": {"role": "user", "content": [row.result]}}
+        # After a last reply, a user record would make the client invent an answer to it; an attachment does not.
+        trailing = exchange is groups[-1] and stop == "end_turn" and all(map(_is_plain_note, exchange.then))
+        for row in exchange.then:
+            yield _attachment(row) if trailing and exchange.reply else _user(row)
+
+
+def _is_plain_note(row: Row) -> bool:
+    return row.kind in (Kind.NOTE, Kind.ATTACHMENT) and [block["type"] for block in row.blocks] == ["text"]
+
+
+def _user(row: Row) -> Json:
+    plain = [block["type"] for block in row.blocks] == ["text"]
+    body: Json = {"type": "user", "message": {"role": "user", "content": row.text if plain else row.blocks}}
+    if row.kind is Kind.SUMMARY:
+        return body | {"isCompactSummary": True, "isVisibleInTranscriptOnly": True}
+    return body if row.kind is Kind.PROMPT else body | {"isMeta": True, "ninefold": row.kind}
+
+
+def _attachment(row: Row) -> Json:
+    # Current clients send `rendered` as it is; older ones word the payload themselves.
+    payload = {"type": "hook_additional_context", "content": [row.text], "hookName": "ninefold"}
+    payload |= {"hookEvent": "SessionStart", "toolUseID": "ninefold"}
+    rendered = {"rendered": [{"content": row.text}], "renderedRole": "user"}
+    return {"type": "attachment", "attachment": payload, **rendered, "ninefold": row.kind}

@@ -1,0 +1,1 @@
+"""The SQLite file: sources, the user's work and derived data."""

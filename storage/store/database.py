@@ -1,0 +1,106 @@
+"""The one SQLite file: private to the user, and safe for several threads and processes."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ninefold.errors import NinefoldError
+
+if TYPE_CHECKING:
+    from sqlite_utils import Database
+
+SCHEMA = 2  # The number of migrations, kept in the file so that opening it needs no slow import.
+
+
+class Store:
+    def __init__(self, path: Path, patience: float = 30) -> None:
+        self.path = path
+        self._patience = patience  # Seconds to wait for another writer.
+        self._local = threading.local()
+
+    def query(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
+        """Reading never creates the file."""
+        if not hasattr(self._local, "connection") and not self.path.exists():
+            return []
+        with self._explained():
+            return self._connection().execute(sql, parameters).fetchall()
+
+    @contextmanager
+    def write(self) -> Iterator["Database"]:
+        """One transaction. An inner one joins the outer."""
+        with self._explained():
+            self._connection()
+            with self._transaction() as db:
+                yield db
+
+    def close(self) -> None:
+        """This thread's connection."""
+        if connection := vars(self._local).pop("connection", None):
+            connection.close()
+        vars(self._local).clear()
+
+    @contextmanager
+    def _transaction(self) -> Iterator["Database"]:
+        connection: sqlite3.Connection = self._local.connection
+        if not hasattr(self._local, "db"):
+            from sqlite_utils import Database
+
+            self._local.db = Database(connection, execute_plugins=False)
+        if connection.in_transaction:
+            yield self._local.db
+            return
+        # A deferred transaction that reads first fails at once if another process has written since.
+        connection.execute("BEGIN IMMEDIATE")
+        with connection:
+            yield self._local.db
+
+    def _connection(self) -> sqlite3.Connection:
+        if not hasattr(self._local, "connection"):
+            if not self.path.exists():
+                self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                self.path.touch(mode=0o600)
+            connection = self._local.connection = sqlite3.connect(self.path, timeout=self._patience)
+            try:
+                connection.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
+                self._migrate(connection)
+            except BaseException:
+                self.close()
+                raise
+        return self._local.connection  # type: ignore[no-any-return]
+
+    def _migrate(self, connection: sqlite3.Connection) -> None:
+        (version,) = connection.execute("PRAGMA user_version").fetchone()
+        if version > SCHEMA:
+            raise NinefoldError(f"The store {self.path} is from a newer ninefold.", "Upgrade ninefold to open it.")
+        if version < SCHEMA:
+            from storage.store.migrations import migrations
+
+            connection.execute("PRAGMA journal_mode = WAL")
+            with self._transaction() as db:
+                migrations.apply(db)
+                db.execute(f"PRAGMA user_version = {SCHEMA}")
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            name = getattr(error, "sqlite_errorname", "")
+            if name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
+                step = "Another ninefold is writing to it; try again in a moment."
+            elif name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+                step = "It was left as it is; move it aside to start a new one, or set NINEFOLD_HOME."
+            elif name.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN")):
+                step = "Free some space or make its folder writable, or set NINEFOLD_HOME."
+            else:
+                raise
+            raise NinefoldError(f"The store {self.path} cannot be used: {error}.", step) from None
+
+
+def now() -> str:
+    from datetime import UTC, datetime
+
+    return datetime.now(UTC).isoformat(timespec="milliseconds")

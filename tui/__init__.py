@@ -1,0 +1,1 @@
+"""What the user touches: the Textual app and the command line."""

@@ -1,0 +1,47 @@
+from pathlib import Path
+
+import click
+
+from ninefold.compaction.draft import Options, Template
+from storage.actions.load import open_session
+from storage.actions.review import start_review
+from storage.workspace import open_workspace
+from tui.cli.drafts import print_draft
+from tui.cli.options import POSITIVE, accept_option
+from tui.cli.output import json_option
+
+
+@click.command("compact")
+@click.argument("session")
+@click.option("--focus", default="", metavar="TEXT", help="What the summary should favour.")
+@click.option(
+    "--template", type=click.Choice(["nine", "brief"]), default="nine", help="Nine sections, or a short form."
+)
+@click.option("--budget", type=POSITIVE, metavar="TOKENS", help="The size of the new messages together.")
+@click.option("--keep-turns", type=click.IntRange(min=0), default=0, metavar="N", help="Also keep the last N turns.")
+@click.option("--up-to", type=POSITIVE, metavar="N", help="Compact only what comes before message #N.")
+@click.option("--no-attachments", is_flag=True, help="Attach no files, plan, to-dos, skills or hook text.")
+@click.option(
+    "--project",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Read files again from this folder.",
+)
+@accept_option
+@json_option
+def command(
+    session: str,
+    focus: str,
+    template: Template,
+    budget: int | None,
+    keep_turns: int,
+    up_to: int | None,
+    no_attachments: bool,
+    project: Path | None,
+    accept_it: bool,
+    as_json: bool,
+) -> None:
+    """Save and print a draft of the next context."""
+    workspace = open_workspace()
+    options = Options(template, budget, keep_turns, up_to, focus, not no_attachments)
+    review = start_review(workspace, open_session(workspace, session), options, project)
+    print_draft(review, as_json, accept_it)

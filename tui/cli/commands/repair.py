@@ -1,0 +1,23 @@
+import click
+
+from storage.actions.line import head
+from storage.actions.load import open_session
+from storage.actions.review import start_repair
+from storage.workspace import open_workspace
+from tui.cli.drafts import print_draft
+from tui.cli.options import POSITIVE, accept_option
+from tui.cli.output import json_option
+
+
+@click.command("repair")
+@click.argument("session")
+@click.option("--compaction", type=POSITIVE, metavar="N", help="Its number in the log; by default the last.")
+@click.option("--replace", is_flag=True, help="Write nine new sections in place of its summary.")
+@accept_option
+@json_option
+def command(session: str, compaction: int | None, replace: bool, accept_it: bool, as_json: bool) -> None:
+    """Draft a past compaction again, keeping the turns since."""
+    workspace = open_workspace()
+    current = head(workspace, open_session(workspace, session))
+    review = start_repair(workspace, current, compaction or len(current.compactions) or 1, replace)
+    print_draft(review, as_json, accept_it)
