@@ -12,7 +12,7 @@ from ninefold.errors import NinefoldError
 if TYPE_CHECKING:
     from sqlite_utils import Database
 
-SCHEMA = 2  # The number of migrations, kept in the file so that opening it needs no slow import.
+SCHEMA = 3  # The number of migrations, kept in the file so that opening it needs no slow import.
 
 
 class Store:

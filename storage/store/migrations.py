@@ -45,3 +45,21 @@ def work(db: Database) -> None:
         CREATE INDEX operations_by_created ON operations (created);
         CREATE INDEX operations_pending ON operations (id) WHERE NOT done;
     """)
+
+
+@migrations()
+def keeping(db: Database) -> None:
+    db.executescript("""
+        CREATE TABLE side_files (owner TEXT NOT NULL, path TEXT NOT NULL, PRIMARY KEY (owner, path)) WITHOUT ROWID;
+        CREATE TABLE forgotten (name TEXT PRIMARY KEY) WITHOUT ROWID;
+        CREATE TABLE catalogue (
+            id INTEGER PRIMARY KEY, path TEXT NOT NULL UNIQUE, edition INTEGER NOT NULL,
+            entry BLOB NOT NULL, details BLOB NOT NULL
+        );
+        CREATE TABLE pages (
+            id INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT NOT NULL, first INTEGER NOT NULL, digest INTEGER NOT NULL
+        );
+        CREATE UNIQUE INDEX pages_in_order ON pages (path, first);
+        CREATE TABLE page_texts (page INTEGER PRIMARY KEY REFERENCES pages ON DELETE CASCADE, data BLOB NOT NULL);
+        CREATE VIRTUAL TABLE page_terms USING fts5 (terms, content='', detail=none, columnsize=0, tokenize=ascii);
+    """)

@@ -1,17 +1,24 @@
 """Each session's bytes, compressed and added to as the file grows."""
 
 import io
+import os
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from stat import S_ISREG
 from typing import BinaryIO
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ninefold.errors import NinefoldError
 from storage.store.database import Store
 
 CHUNK = 4 * 2**20
+BATCH = 8  # Chunks in one transaction.
+
+Stamp = tuple[int, int]
+"""A file's size and the time of its last change, in nanoseconds."""
 
 
 class Snapshot(Struct, frozen=True):
@@ -30,24 +37,86 @@ def latest(store: Store, path: Path) -> Snapshot | None:
     return next((Snapshot(*row) for row in store.query(sql, [str(path)])), None)
 
 
+def versions(store: Store, path: Path) -> list[Snapshot]:
+    """Oldest first. There are several only if something rewrote the file."""
+    sql = "SELECT id, size, checksum, path, format, session FROM sources WHERE path = ? ORDER BY id"
+    return [Snapshot(*row) for row in store.query(sql, [str(path)])]
+
+
+def stamps(store: Store) -> dict[str, Stamp]:
+    """Each stored file as it was when last stored."""
+    rows = store.query("SELECT path, size, modified FROM sources ORDER BY id")
+    return {path: (size, modified) for path, size, modified in rows}
+
+
+def stamp_of(path: Path | str) -> Stamp | None:
+    """None unless it is a regular file."""
+    try:
+        status = os.stat(path)  # noqa: PTH116
+    except OSError:
+        return None
+    return (status.st_size, status.st_mtime_ns) if S_ISREG(status.st_mode) else None
+
+
+def keep_file(store: Store, path: Path, format: str, session: str) -> None:
+    """Reads nothing if the file is as it was. `session` is empty for a side file."""
+    stamp = stamp_of(path)
+    sql = "SELECT size, modified, session FROM sources WHERE path = ? ORDER BY id DESC LIMIT 1"
+    if stamp and not any(row[:2] == stamp and (row[2] or not session) for row in store.query(sql, [str(path)])):
+        with path.open("rb") as stream:
+            keep(store, path, format, session, stream, stamp[1])
+
+
 def keep(store: Store, path: Path, format: str, session: str, stream: BinaryIO, modified: int = 0) -> Snapshot:
-    """Store what is new in `stream`. If it no longer starts with the stored bytes, both versions are kept."""
+    """Store what is new in `stream`. If it no longer starts with the stored bytes, both versions are kept.
+
+    Reading and compressing happen outside the write lock.
+    """
+    known = latest(store, path)
+    kept = known if known and starts_with(stream, known) else Snapshot(0, 0, 0, str(path), format, session)
+    stream.seek(kept.size)
+    while True:
+        chunks, grown = _compressed(stream, replace(kept, session=session or kept.session))
+        finished = len(chunks) < BATCH
+        with store.write() as db:
+            if latest(store, path) != known:
+                break
+            if not grown.source:
+                row = db.execute("INSERT INTO sources VALUES (NULL, ?, ?, '', 0, 0, 0)", [str(path), format])
+                grown = replace(grown, source=row.lastrowid or 0)
+            db.conn.executemany("INSERT INTO chunks VALUES (?, ?, ?)", [(grown.source, *chunk) for chunk in chunks])
+            db.execute(
+                "UPDATE sources SET session = ?, size = ?, checksum = ?, modified = ? WHERE id = ?",
+                [grown.session, grown.size, grown.checksum, modified if finished else 0, grown.source],
+            )
+        if finished:
+            return grown
+        known = kept = grown
+    stream.seek(0)  # Another process has stored some of it meanwhile.
+    return keep(store, path, format, session, stream, modified)
+
+
+def _compressed(stream: BinaryIO, kept: Snapshot) -> tuple[list[tuple[int, bytes]], Snapshot]:
+    """The next batch of chunks with their starts, and the snapshot that they lead to."""
     import zstandard
 
-    with store.write() as db:
-        known = latest(store, path)
-        if known and starts_with(stream, known):
-            source, size, checksum = known.source, known.size, known.checksum
-        else:
-            stream.seek(0)
-            row = {"path": str(path), "format": format, "session": session, "size": 0, "checksum": 0, "modified": 0}
-            source, size, checksum = int(db.table("sources").insert(row).last_rowid or 0), 0, 0
-        compressor = zstandard.ZstdCompressor(write_checksum=True)
-        while data := stream.read(CHUNK):
-            db.execute("INSERT INTO chunks VALUES (?, ?, ?)", [source, size, compressor.compress(data)])
-            size, checksum = size + len(data), zlib.crc32(data, checksum)
-        db.table("sources").update(source, {"size": size, "checksum": checksum, "modified": modified})
-    return Snapshot(source, size, checksum, str(path), format, session)
+    compressor = zstandard.ZstdCompressor(write_checksum=True)
+    chunks: list[tuple[int, bytes]] = []
+    while len(chunks) < BATCH and (data := stream.read(CHUNK)):
+        chunks.append((kept.size, compressor.compress(data)))
+        kept = replace(kept, size=kept.size + len(data), checksum=zlib.crc32(data, kept.checksum))
+    return chunks, kept
+
+
+def add_side_files(store: Store, owner: Path, paths: Iterable[Path]) -> None:
+    if new := set(paths).difference(side_files(store, owner)):
+        with store.write() as db:
+            rows = [(str(owner), str(path)) for path in new]
+            db.conn.executemany("INSERT OR IGNORE INTO side_files VALUES (?, ?)", rows)
+
+
+def side_files(store: Store, owner: Path) -> list[Path]:
+    return [Path(path) for (path,) in store.query("SELECT path FROM side_files WHERE owner = ?", [str(owner)])]
 
 
 def starts_with(stream: BinaryIO, snapshot: Snapshot) -> bool:
