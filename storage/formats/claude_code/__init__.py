@@ -13,6 +13,7 @@ import msgspec
 from ninefold.conversation.rows import Row, Todo
 from ninefold.tokens.meter import Limits
 from storage.formats.claude_code import reader
+from storage.formats.claude_code.checkpoints import copy_backups
 from storage.formats.format import Format, Transcript
 from storage.processes import is_running
 
@@ -96,11 +97,11 @@ class ClaudeCode(Format):
         return [Todo(str(task.get("id")), str(task["subject"]), str(task.get("status"))) for task in tasks] or None
 
     def hand_over(self, source: Transcript, target: Transcript) -> None:
-        for name in ("tasks", "file-history"):
-            folder = self.config() / name
-            if (folder / source.id).is_dir() and _SAFE_NAME.fullmatch(source.id):
-                skip = shutil.ignore_patterns(".lock")
-                shutil.copytree(folder / source.id, folder / target.id, ignore=skip, dirs_exist_ok=True)
+        tasks = self.config() / "tasks"
+        if (tasks / source.id).is_dir() and _SAFE_NAME.fullmatch(source.id):
+            skip = shutil.ignore_patterns(".lock")
+            shutil.copytree(tasks / source.id, tasks / target.id, ignore=skip, dirs_exist_ok=True)
+        copy_backups(self.config() / "file-history", target.id, target.details["backups"])
 
     def side_files(self, path: Path) -> Iterator[Path]:
         return (side for side in path.with_suffix("").rglob("*") if side.is_file() and not side.is_symlink())

@@ -1,6 +1,5 @@
 """Turns a session file's records into rows, in one pass."""
 
-from collections import deque
 from pathlib import Path
 from typing import BinaryIO
 
@@ -12,6 +11,8 @@ from ninefold.conversation.rows import Block, Kind, Reply, Row, text_block, text
 from storage.formats import jsonl
 from storage.formats.claude_code import tools, voices
 from storage.formats.claude_code.chain import Chain, Cut, Node
+from storage.formats.claude_code.checkpoints import Checkpoint
+from storage.formats.claude_code.queue import Queue
 from storage.formats.claude_code.records import DECODER, Boundary, Message, Record
 from storage.formats.format import Transcript
 
@@ -21,7 +22,7 @@ USUAL_OVERHEAD = 20_000
 
 def read(path: Path, stream: BinaryIO) -> Transcript:
     transcript = Transcript("", path, Conversation([], []))
-    reader = _Reader()
+    reader = _Reader(path.stem)
     for record in jsonl.records(stream, DECODER, transcript.unreadable):
         reader.add(record)
     reader.finish(transcript)
@@ -29,7 +30,8 @@ def read(path: Path, stream: BinaryIO) -> Transcript:
 
 
 class _Reader:
-    def __init__(self) -> None:
+    def __init__(self, session: str) -> None:
+        self.session = session
         self.builder = RowBuilder(tools.describe)
         self.chain = Chain()
         self.titles: dict[str, str] = {}
@@ -37,9 +39,12 @@ class _Reader:
         self.last = Record()
         self.slug = self.model = ""
         self.reply = Reply("")
-        self.queue: deque[str] = deque()
-        self.unqueued: list[Row] = []
+        self.queue = Queue()
+        self.early: dict[str, tuple[Block, Record, Node]] = {}  # Results that were written before their calls.
+        self.checkpoints: dict[str, Checkpoint] = {}
+        self.backups: dict[str, str] = {}
         self.just_compacted = False
+        self.renders = False
 
     def add(self, record: Record) -> None:
         if record.type in ("user", "assistant", "attachment", "system"):
@@ -56,7 +61,10 @@ class _Reader:
             if record.leaf_uuid:
                 self.chain.pointer = (record.leaf_uuid, bool(record.explicit), len(self.chain.nodes))
         elif record.type == "queue-operation":
-            self._queue(record)
+            if row := self.queue.follow(record):
+                self.builder.add(row)
+        elif record.type in ("file-history-snapshot", "file-history-delta"):
+            self._checkpoint(record)
         elif title := record.custom_title or record.ai_title or (record.type == "summary" and record.summary):
             self.titles[record.type] = str(title)
         elif record.uuid:
@@ -71,11 +79,17 @@ class _Reader:
         transcript.title = next(filter(None, map(self.titles.get, ("custom-title", "ai-title", "summary"))), "")
         transcript.cwd, transcript.updated = first.cwd or "", str(last.timestamp or "")
         transcript.subagent = bool(first.is_sidechain)
+        for uuid, checkpoint in self.checkpoints.items():
+            for row in self.chain.nodes[uuid].rows if uuid in self.chain.nodes else ():
+                row.native = checkpoint
         transcript.details = {
             "version": last.version,
             "gitBranch": last.git_branch,
             "slug": self.slug,
             "leaf": last.uuid,
+            "checkpoint": next(reversed(self.checkpoints.values()), None),
+            "backups": self.backups,
+            "recorded id": last.session_id,
         }
         transcript.notices += [
             f"A record before #{number} is missing, so Claude Code resumes without the messages before it. "
@@ -83,6 +97,13 @@ class _Reader:
             for number in self.chain.gaps
             if number > 1
         ]
+
+    def _checkpoint(self, record: Record) -> None:
+        # An update is filed under the reply that edited a file, and belongs to the latest checkpoint.
+        latest = next(reversed(self.checkpoints), None) if record.is_snapshot_update else None
+        prompt = record.snapshot_message_id or latest or record.message_id or ""
+        self.checkpoints.setdefault(prompt, Checkpoint(self.session)).records.append(record)
+        self.backups.update(record.ninefold_backups or {})
 
     def _link(self, record: Record, speaks: bool) -> Node | None:
         nodes = self.chain.nodes
@@ -95,12 +116,15 @@ class _Reader:
         time, message = str(record.timestamp or ""), record.message
         if isinstance(message, Message):
             blocks = [text_block(message.content)] if isinstance(message.content, str) else message.content or []
-            if record.type == "assistant":
+            if record.is_api_error_message:  # Shown to the person and never sent, so it joins no path.
+                self.builder.add(Row(node.uuid, Kind.NOTE, text_of(blocks), blocks, time, label="API error"))
+            elif record.type == "assistant":
                 self._assistant(record, message, blocks, node, time)
             else:
                 self._user(record, blocks, node, time)
         elif record.attachment:
-            self._keep(voices.attachment_row(node.uuid, record, time), node, record)
+            self.renders |= bool(record.rendered and not record.ninefold)
+            self._keep(voices.attachment_row(node.uuid, record, time, self.renders), node, record)
         elif record.subtype == "compact_boundary":
             metadata = record.compact_metadata or Boundary()
             self.chain.cuts.append(Cut(node, record.logical_parent_uuid, metadata, time, len(self.builder.rows)))
@@ -122,7 +146,9 @@ class _Reader:
         for index, block in enumerate(blocks):
             row = self.builder.assistant(f"{node.uuid}.{index}", block, self.reply, time)
             node.rows.append(row)
-            if record.ninefold == Kind.BRIDGE or (synthetic and row.text == "No response requested."):
+            if row.tool and (early := self.early.pop(str(block.get("id")), None)):
+                self._answer(*early)
+            if record.ninefold or (synthetic and row.text == "No response requested."):
                 row.kind = Kind.BRIDGE
         self.just_compacted = False
 
@@ -131,45 +157,33 @@ class _Reader:
         for index, block in enumerate(blocks):
             if block.get("type") != "tool_result":
                 own.append(block)
-            elif call := self.builder.answer(block):
-                node.answers = call
-                tools.complete(call, record.tool_use_result)
+            elif self._answer(block, record, node):
+                continue
+            elif node.index and node.parent not in self.chain.nodes:
+                self.early[str(block.get("tool_use_id"))] = (block, record, node)
             else:
                 text = text_of(block.get("content"))
                 self.builder.add(Row(f"{node.uuid}.{index}", Kind.NOTE, text, [text_block(text)], time, label="result"))
         if own:
             self._keep(voices.user_row(node.uuid, record, own, time), node, record)
 
+    def _answer(self, block: Block, record: Record, node: Node) -> bool:
+        if call := self.builder.answer(block):
+            node.answers = call
+            tools.complete(call, record.tool_use_result)
+        return call is not None
+
     def _keep(self, row: Row | None, node: Node, record: Record) -> None:
         if row is None:
             return
-        if record.ninefold in (Kind.NOTE, Kind.ATTACHMENT):
-            row.kind = Kind(record.ninefold)
+        if voice := record.ninefold:
+            row.kind, row.label, row.topic = voice.kind, voice.label, voice.topic
+            row.said = row.text if voice.said is None else voice.said
         elif self.just_compacted and (row.kind is Kind.NOTE or row.said.startswith("/compact")):
             row.kind = Kind.ATTACHMENT
-        elif row.kind is Kind.PROMPT:
+        if row.kind is Kind.PROMPT:
             self.just_compacted = False
         # A queued message already has its row, and so its number, from when it left the queue.
-        queued = next((other for other in self.unqueued if other.said == row.said), None)
-        if queued and self.builder.rows[-1].reply is None:
-            self.unqueued.remove(queued)
+        if queued := self.queue.known_as(row, record, self.builder.rows[-1] if self.builder.rows else None):
             queued.text, queued.blocks, queued.hidden = row.text, row.blocks, row.hidden
-        else:
-            queued = self.builder.add(row)
-        node.rows.append(queued)
-
-    def _queue(self, record: Record) -> None:
-        """Some clients record a message typed in mid-turn only as it enters and leaves their queue."""
-        text = text_of(record.content) if record.content else ""
-        if record.operation == "enqueue":
-            self.queue.append(text)
-        elif record.operation == "popAll":
-            self.queue.clear()
-        elif self.queue:
-            text = text if text in self.queue else self.queue[0]
-            self.queue.remove(text)
-            said = voices.typed_part(text)[0]
-            if record.operation == "remove" and said and not said.startswith(("/", '{"task_id"')):
-                time = str(record.timestamp or "")
-                row = Row(f"queued {time} {len(self.queue)}", Kind.PROMPT, said, [text_block(said)], time, said=said)
-                self.unqueued = [*self.unqueued[-20:], self.builder.add(row)]
+        node.rows.append(queued or self.builder.add(row))

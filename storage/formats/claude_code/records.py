@@ -5,6 +5,8 @@ from typing import Any
 from msgspec import Raw, Struct
 from msgspec.json import Decoder
 
+from ninefold.conversation.rows import Kind, Topic
+
 
 class Step(Struct, gc=False):
     type: str | None = None
@@ -40,6 +42,15 @@ class Boundary(Struct, rename="camel"):
     preserved_messages: Segment | None = None
 
 
+class Voice(Struct, omit_defaults=True):
+    """Whose text a record that we wrote holds. Its copy has lost the fields that first showed it."""
+
+    kind: Kind
+    label: str = ""
+    topic: Topic | None = None
+    said: str | None = None  # None where it is the whole text.
+
+
 class Record(Struct, rename="camel", gc=False):
     type: str = ""
     uuid: str | None = None
@@ -60,6 +71,8 @@ class Record(Struct, rename="camel", gc=False):
     prompt_source: Any = None
     plan_content: Any = None
     tool_use_result: Raw = Raw()
+    # Assistant records
+    is_api_error_message: bool | None = False
     # Attachments
     attachment: dict[str, Any] | None = None
     rendered: Any = None
@@ -75,8 +88,16 @@ class Record(Struct, rename="camel", gc=False):
     ai_title: str | None = None
     summary: Any = None
     operation: str | None = None
-    # Ours: the kind of row that a record was written from, where the record alone would not say.
-    ninefold: str | None = None
+    # Checkpoints
+    message_id: str | None = None
+    snapshot_message_id: str | None = None
+    is_snapshot_update: bool | None = False
+    snapshot: Raw = Raw()
+    tracking_path: str | None = None
+    backup: Raw = Raw()
+    # Ours
+    ninefold: Voice | None = None
+    ninefold_backups: dict[str, str] | None = None  # Where each backup that a checkpoint names is copied from.
 
 
 DECODER = Decoder(Record)

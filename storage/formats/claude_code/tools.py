@@ -22,8 +22,10 @@ _SUBJECTS = {
 }
 _REFUSALS = ("The user doesn't want to", "Permission for this action", "Permission to use", "[Request interrupted")
 _FEEDBACK = re.compile(
-    r"(?s)(?:the user said:|reason for the rejection:)\s*(.*?)(?:\n\nNote: .*|\s*<system-reminder>.*)?$"
+    r"(?s)(?:the user said:|reason for the rejection:)(.*?)(?=\n\nNote: The user|\n<system-reminder>|\Z)"
 )
+_CLARIFY = ("The user wants to clarify these questions", "The user has indicated they have provided enough answers")
+_PARTIAL_ANSWER = re.compile(r'(?m)^- "(.*)"\n  Answer: (.*(?:\n(?!- ").*)*)')
 _ANSWER = re.compile(r'(?s)"(.+?)"="(.*?)"(?=, "|\. You can now| user notes:| selected |\.?$)')
 
 
@@ -71,16 +73,21 @@ def complete(call: Row, side_copy: msgspec.Raw) -> None:
         tool.refused = tool.output.startswith(_REFUSALS)
         if tool.output.startswith(_REFUSALS[0]) and (feedback := _FEEDBACK.search(tool.output)):
             call.said = feedback[1].strip()
+        if call.said.startswith(_CLARIFY):  # The client's own wording, around any answers given so far.
+            _set_answers(call, _PARTIAL_ANSWER.findall(call.said[:20_000]))
     elif tool.act is Act.ASK:
-        answers = _answers(side_copy) or _ANSWER.findall(tool.output[:20_000])
-        call.asked = "\n".join(question for question, _ in answers)
-        call.said = "\n".join(answer for _, answer in answers)
+        _set_answers(call, _answers(side_copy) or _ANSWER.findall(tool.output[:20_000]))
     elif tool.act is Act.PLAN:
         tool.plan = tool.output.partition("## Approved Plan")[2].partition("\n")[2] or tool.plan
     elif tool.name == "TaskCreate" and (created := re.match(r"Task #(\w+)", tool.output)):
         tool.todos[0].key = created[1]
     elif tool.name == "Write" and tool.changes and "has been updated" in tool.output[:1_000]:
         tool.changes[0].verb = "edited"
+
+
+def _set_answers(call: Row, answers: list[tuple[str, str]]) -> None:
+    call.asked = "\n".join(question for question, _ in answers)
+    call.said = "\n".join(answer for _, answer in answers)
 
 
 def _answers(side_copy: msgspec.Raw) -> list[tuple[str, str]]:

@@ -59,11 +59,12 @@ def user_row(id: str, record: Record, blocks: list[Block], time: str) -> Row:
     return row
 
 
-def attachment_row(id: str, record: Record, time: str) -> Row | None:
+def attachment_row(id: str, record: Record, time: str, renders: bool) -> Row | None:
+    """`renders` is whether this client records the text that it sends. Then one without any is not sent."""
     payload = record.attachment or {}
     kind = str(payload.get("type"))
     rendered = "\n".join(text_of(part.get("content")) for part in record.rendered or () if isinstance(part, dict))
-    if _NOT_HISTORY.fullmatch(kind):
+    if _NOT_HISTORY.fullmatch(kind) or (renders and not rendered and kind not in ("file", "queued_command")):
         return None
     if kind == "hook_success" and not rendered:
         sent = payload.get("hookEvent") in ("SessionStart", "UserPromptSubmit")
@@ -83,7 +84,7 @@ def attachment_row(id: str, record: Record, time: str) -> Row | None:
             row.kind = Kind.PROMPT if row.said else Kind.NOTE
     elif kind in ("hook_success", "hook_additional_context") and OWN_HOOK_MARK not in text:
         # What a hook says about one tool call is no standing context.
-        if payload.get("hookEvent") in ("SessionStart", "UserPromptSubmit") and not record.ninefold:
+        if payload.get("hookEvent") in ("SessionStart", "UserPromptSubmit"):
             row.label, row.topic = f"{payload['hookEvent']} hook", Topic.HOOK
     elif isinstance(payload.get("filename"), str):
         row.label = payload["filename"]
