@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from hashlib import sha256
+from itertools import chain
 
 import msgspec
 from msgspec import Struct
@@ -75,10 +76,16 @@ class Conversation(Struct):
         """This conversation followed by one that we wrote from it.
 
         `copies` maps the ids of the rows that we wrote to the ids that they have along the line.
+        The child may start with a copy of this conversation, whose rows then have the ids that they have here.
         """
+        # Such a child records the move as a compaction of its own, which `join` stands for.
+        moves = [n for n, event in enumerate(child.compactions, 1) if [row.id for row in event.after] == list(copies)]
+        past, events = (
+            (child.compactions[moves[-1] - 1], child.compactions[moves[-1] :]) if moves else (None, child.compactions)
+        )
         rows = list(self.rows)
         numbers = {row.id: row.number for row in rows}
-        written = {row.id: row for row in child.rows if row.id in copies}
+        written = {row.id: row for row in (past.after if past else child.rows) if row.id in copies}
         counts = [len(rows)]
         for row in child.rows:
             row.id = copies.get(row.id, row.id)
@@ -88,12 +95,15 @@ class Conversation(Struct):
             if row.rewound:
                 rows[row.number - 1] = replace(rows[row.number - 1], rewound=True)
             counts.append(len(rows))
+        # A context can hold a shortened copy of a row, which is not among the rows itself.
+        for row in chain(child.context, written.values(), *(event.before + event.after for event in events)):
+            row.number = numbers.get(row.id, row.number)
         join = replace(
             join, at=len(self.rows), before=self.context, after=[written[id] for id in copies if id in written]
         )
         ours = {id(row) for row in join.after}
         start = max((index for index, row in enumerate(child.rows, 1) if id(row) in ours), default=0)
-        later = [replace(event, at=counts[event.at]) for event in child.compactions if event.at >= start]
+        later = [replace(event, at=counts[event.at]) for event in events if event.at >= start]
         return replace(
             self,
             rows=rows,

@@ -76,10 +76,13 @@ class Tool(Struct, gc=False):
     answered: bool = False
     failed: bool = False
     refused: bool = False  # The person or a permission rule stopped it; it also counts as failed.
+    verbatim: bool = False  # The output of a read is a passage of the file and nothing else.
+    also_read: Sequence[str] = ()  # Files that a call printed among other things.
+    agent: str = ""  # The session that it started, where the result does not say.
 
     @property
     def paths(self) -> list[str]:
-        return [self.path] if self.path else [change.path for change in self.changes]
+        return [self.path] if self.path else [*(change.path for change in self.changes), *self.also_read]
 
 
 class Reply(Struct, gc=False):

@@ -4,11 +4,12 @@ from pathlib import Path
 
 from ninefold.errors import NinefoldError
 from storage.formats.claude_code import ClaudeCode
+from storage.formats.codex import Codex
 from storage.formats.format import Format
 from storage.formats.messages_api import MessagesApi
 
 # In the order in which they are tried: the last recognises the most.
-FORMATS: dict[str, Format] = {format.name: format for format in (ClaudeCode(), MessagesApi())}
+FORMATS: dict[str, Format] = {format.name: format for format in (Codex(), ClaudeCode(), MessagesApi())}
 HEAD = 2**18
 
 

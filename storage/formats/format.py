@@ -64,6 +64,10 @@ class Format(ABC):
     def resume(self, transcript: Transcript) -> str:
         """The shell command that continues the session."""
 
+    def owns(self, path: Path) -> bool:
+        """Whether a resolved path is where the agent keeps its sessions."""
+        return path.is_relative_to(self.folder().resolve())
+
     def id_of(self, path: Path) -> str:
         """The id of a session in the agent's own folder, from its name alone."""
         return path.stem

@@ -1,0 +1,93 @@
+"""Tells what the person typed from what Codex puts into the conversation."""
+
+import re
+
+from ninefold.conversation import markup
+from ninefold.conversation.rows import Kind, Row, Topic, text_of
+from storage.formats.codex import items
+from storage.formats.codex.rollout import Json, part, text
+
+SUMMARY_OPENINGS = ("Another language model started to solve", "You were originally given instructions from a user")
+_TAG = re.compile(r"\s*<([a-z_]+)[ >]")
+# Codex sends these again whenever they are missing, so they are overhead.
+_STANDING_TAGS = ("environment_context", "user_instructions", "recommended_plugins")
+_STANDING_KINDS = ("agents_md.", "environments.", "plugins.recommend")
+# People also paste HTML and XML, so only tags that Codex is known to write count.
+_EVENT_TAGS = re.compile(
+    r"turn_aborted|\w+_(?:notification|reminder|notice|delegation)|skill|user_action|user_shell_command|hook_prompt"
+    r"|codex_internal_context|goal_context|heartbeat|ide_selection"
+)
+_WARNINGS = ("Warning: apply_patch was requested via", "Warning: The maximum number of unified exec processes")
+_IMAGE_FRAME = re.compile(r"</?image(?: [^\n]*)?>")
+_EDITOR_OPENINGS = ("# Context from my IDE", "# Files mentioned by the user", "# Selected text", "# In app browser")
+_REQUEST = "## My request for Codex:"
+_ANSWER = re.compile(r'"answer"\s*:\s*("(?:[^"\\]|\\.)*+")')
+
+
+def user_row(id: str, item: Json, time: str) -> Row | None:
+    """For a message that is not the model's. None if it is part of the overhead."""
+    blocks = items.blocks_of(item)
+    row = Row(id, Kind.NOTE, text_of(blocks), blocks, time, native=[item])
+    recorded = part(item, "internal_chat_message_metadata_passthrough").get("content_item_kinds")
+    kinds = [str(kind) for kind in recorded] if isinstance(recorded, list) and len(recorded) == len(blocks) else []
+    kinds = [kind.replace("unknown", "") for kind in kinds or [""] * len(blocks)]
+    spoken = [(block["text"], kind) for block, kind in zip(blocks, kinds, strict=True) if block["type"] == "text"]
+    first, origin = spoken[0] if spoken else ("", "")
+    tag = _tag(first)
+    standing = bool(spoken) and all(_is_standing(*piece) for piece in spoken)
+    standing = standing if item.get("role") == "user" else not _EVENT_TAGS.fullmatch(tag)
+    if ours := markup.kind_of(row.text):
+        row.kind, row.opens = ours, True
+    elif origin == "compaction.summary" or (not origin and first.startswith(SUMMARY_OPENINGS)):
+        row.kind = Kind.SUMMARY
+    elif item.get("type") == "agent_message":
+        row.label = f"agent {text(item, 'author')}".strip()
+    elif origin.startswith("hooks."):
+        row.label, row.topic = "hook", Topic.HOOK
+    elif standing:
+        return None
+    elif tag == "skill" and origin != "user.text":
+        row.label, row.topic = _inside(first, "name"), Topic.SKILL
+    else:
+        row.said = "\n".join(filter(None, (_typed(*piece) for piece in spoken)))
+        if item.get("role") == "user" and (row.said or len(spoken) < len(blocks)):
+            row.kind = Kind.PROMPT
+        else:
+            row.said, row.label = "", tag.replace("_", " ") or "client"
+    return row
+
+
+def _tag(message: str) -> str:
+    found = _TAG.match(message)
+    return found[1] if found else ""
+
+
+def _inside(message: str, tag: str) -> str:
+    return message.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()
+
+
+def _is_standing(message: str, kind: str) -> bool:
+    if kind:
+        return kind.startswith(_STANDING_KINDS) or (kind != "user.text" and _tag(message) in _STANDING_TAGS)
+    return message.startswith("# AGENTS.md instructions") or _is_wrapped(message, _tag(message) in _STANDING_TAGS)
+
+
+def _is_wrapped(message: str, known: object) -> bool:
+    """Words after the closing tag are those of a person who pasted it."""
+    return bool(known) and message.rstrip().endswith(f"</{_tag(message)}>")
+
+
+def _typed(message: str, kind: str) -> str:
+    """The person's words in one part of a message. `kind` is who wrote it, where Codex recorded that."""
+    tag = _tag(message)
+    if _is_wrapped(message, tag == "user_shell_command"):
+        return f"! {_inside(message, 'command')}"
+    if _is_wrapped(message, tag == "send_user_message_question_reply"):
+        return "\n".join(text(items.parsed(f'{{"it":{answer}}}'), "it") for answer in _ANSWER.findall(message))
+    if kind not in ("", "user.text") or _IMAGE_FRAME.fullmatch(message):
+        return ""
+    if not kind and (_is_wrapped(message, _EVENT_TAGS.fullmatch(tag)) or message.startswith(_WARNINGS)):
+        return ""
+    if message.lstrip().startswith(_EDITOR_OPENINGS) and _REQUEST in message:
+        return message.rpartition(_REQUEST)[2].strip()
+    return "" if _is_standing(message, kind) else message.strip()
