@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.claude_client import ClaudeClient
+from tests.support.messages_server import MessagesServer
 from tests.support.network import is_isolated, isolating_prefix
 
 CLIENTS = {"claude_binary": "NINEFOLD_TEST_CLAUDE", "codex_binary": "NINEFOLD_TEST_CODEX"}
@@ -23,6 +25,15 @@ def claude_binary():
 @pytest.fixture
 def codex_binary():
     return Path(os.environ[CLIENTS["codex_binary"]])
+
+
+@pytest.fixture
+def claude(claude_binary, home):
+    """The client, with `claude.server` as its Messages API."""
+    with MessagesServer() as server:
+        client = ClaudeClient(claude_binary, home, server.url)
+        client.server = server
+        yield client
 
 
 def reason_to_skip(item):

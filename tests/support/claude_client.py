@@ -4,9 +4,8 @@ import json
 import subprocess
 from pathlib import Path
 
+from tests.support.messages_server import KEY, blocks_of
 from tests.support.network import is_isolated
-
-MADE_UP_KEY = "sk-ant-made-up-key-for-the-mock-000000000000"
 
 
 class ClaudeClient:
@@ -25,7 +24,7 @@ class ClaudeClient:
             "HOME": str(home),
             **dict.fromkeys(("TMPDIR", "CLAUDE_CODE_TMPDIR", "XDG_RUNTIME_DIR"), str(scratch)),
             "CLAUDE_CONFIG_DIR": str(self.config),
-            "ANTHROPIC_API_KEY": MADE_UP_KEY,
+            "ANTHROPIC_API_KEY": KEY,
             "ANTHROPIC_BASE_URL": url,
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "CLAUDE_CODE_MAX_RETRIES": "0",
@@ -51,3 +50,18 @@ class ClaudeClient:
     def session_path(self, session_id):
         (path,) = self.config.glob(f"projects/*/{session_id}.jsonl")
         return path
+
+
+def spoken(messages):
+    """Each block with its role, without thinking and without the reminders that the client adds on its own."""
+    found = []
+    for message in messages:
+        for block in blocks_of(message) if message["role"] != "system" else ():
+            if block["type"] == "tool_use":
+                found.append(("call", block["id"], block["input"]))
+            elif block["type"] == "tool_result":
+                content = "".join(part.get("text", "") for part in blocks_of(block))
+                found.append(("result", block["tool_use_id"], content.partition("<system-reminder>")[0].strip()))
+            elif block["type"] == "text" and not block["text"].startswith("<system-reminder>"):
+                found.append((message["role"], block["text"].strip()))
+    return found

@@ -1,7 +1,11 @@
 """Follows the parent links of a session file as the client does on resume."""
 
+from bisect import bisect_right
 from collections import defaultdict
+from collections.abc import Container
 from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from functools import cached_property
 from itertools import takewhile
 
 from msgspec import Struct
@@ -10,6 +14,8 @@ from ninefold.conversation.history import Compaction
 from ninefold.conversation.rows import FROM_COMPACTION, Kind, Row
 from storage.formats.claude_code.records import Boundary
 
+LONGEST_BRIDGE = timedelta(seconds=5)
+
 
 class Node(Struct, gc=False, eq=False):
     uuid: str
@@ -17,6 +23,7 @@ class Node(Struct, gc=False, eq=False):
     index: int
     speaks: bool  # False for progress and unknown records, which are links but never the conversation's end.
     rows: list[Row]
+    time: str
     answers: Row | None = None  # The call whose result this record holds.
 
 
@@ -108,9 +115,25 @@ class Chain:
         while node and node not in path:
             path[node] = None
             parent = parents.get(node.uuid) or (preserved[-1] if preserved and node.parent == anchor else node.parent)
-            node = self.nodes.get(parent or "")
+            node = (self.nodes.get(parent) or self._just_before(node, path)) if parent else None
         self._walked.update(path)
         return list(path)[::-1]
+
+    def _just_before(self, node: Node, taken: Container[Node]) -> Node | None:
+        """For a parent that was never written, the client takes the record nearest in time, if that is very near."""
+        end = bisect_right(self._by_time, node.time, key=lambda other: other.time)
+        nearest = next((other for other in reversed(self._by_time[max(0, end - 50) : end]) if other not in taken), None)
+        try:
+            near = (
+                nearest and datetime.fromisoformat(node.time) - datetime.fromisoformat(nearest.time) <= LONGEST_BRIDGE
+            )
+        except (ValueError, TypeError):
+            return None
+        return nearest if near else None
+
+    @cached_property
+    def _by_time(self) -> list[Node]:
+        return sorted((node for node in self._order if node.speaks), key=lambda node: node.time)
 
     def _preserved(self, cut: Cut | None) -> tuple[str, list[str]]:
         listed = cut and (cut.metadata.preserved_messages or cut.metadata.preserved_segment)

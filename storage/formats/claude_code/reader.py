@@ -89,7 +89,6 @@ class _Reader:
             "leaf": last.uuid,
             "checkpoint": next(reversed(self.checkpoints.values()), None),
             "backups": self.backups,
-            "recorded id": last.session_id,
         }
         transcript.notices += [
             f"A record before #{number} is missing, so Claude Code resumes without the messages before it. "
@@ -109,7 +108,7 @@ class _Reader:
         nodes = self.chain.nodes
         if not record.uuid or record.uuid in nodes:  # Clients sometimes append old records again.
             return None
-        node = nodes[record.uuid] = Node(record.uuid, record.parent_uuid, len(nodes), speaks, [])
+        node = nodes[record.uuid] = Node(record.uuid, record.parent_uuid, len(nodes), speaks, [], str(record.timestamp))
         return node
 
     def _add_rows(self, record: Record, node: Node) -> None:
