@@ -1,0 +1,1 @@
+"""The History screen: every compaction and operation of a line."""

@@ -1,0 +1,53 @@
+"""Starts the app in this terminal."""
+
+import gc
+import os
+import sys
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
+
+from ninefold.errors import NinefoldError
+from storage.workspace import Workspace, open_workspace
+from tui.cli.output import tell
+
+if TYPE_CHECKING:
+    from storage.session import Session
+    from tui.app.page import Page
+
+
+def launch(workspace: Workspace, first: "Page | None" = None) -> None:
+    from tui.app.app import SAMPLE, NinefoldApp
+
+    if not sys.stdout.isatty():
+        raise NinefoldError("The app needs a terminal.", "In a pipe, use a command such as `ninefold show SESSION`.")
+    sys.setswitchinterval(0.001)  # A key should not wait long for a thread that is parsing.
+    gc.freeze()
+    app = NinefoldApp(workspace, first)
+    result = app.run()
+    tell(*filter(None, [app.farewell]))
+    if result == SAMPLE:
+        launch_sample()
+    if app.return_code:
+        sys.exit(app.return_code)
+
+
+def launch_session(workspace: Workspace, session: "Session") -> None:
+    from tui.app.session.screen import SessionScreen
+
+    launch(workspace, SessionScreen(session.path, session=session))
+
+
+def launch_sample() -> None:
+    """In a throw-away folder that stands in for every agent's and for our own."""
+    from pathlib import Path
+
+    from storage.actions.load import load_session
+    from storage.sample import lay_out
+
+    with TemporaryDirectory(prefix="ninefold-demo-") as name:
+        home = Path(name).resolve()
+        folders = {"NINEFOLD_HOME": "ninefold", "CLAUDE_CONFIG_DIR": ".claude", "CODEX_HOME": ".codex"}
+        os.environ.update({variable: str(home / folder) for variable, folder in folders.items()})
+        workspace = open_workspace()
+        launch_session(workspace, load_session(workspace, lay_out(home)))
+    tell("The sample's folder has been removed. Run `ninefold` to open your own sessions.")

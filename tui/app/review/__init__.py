@@ -1,0 +1,1 @@
+"""The Review screen: a draft beside the history that it replaces."""

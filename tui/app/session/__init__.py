@@ -1,0 +1,1 @@
+"""The Session screen: every message, and what fills the context."""

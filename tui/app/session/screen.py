@@ -1,0 +1,224 @@
+"""One session: its messages, its budget, and the way into a draft."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from textual.app import ComposeResult
+
+from ninefold.compaction.draft import Fate, Options
+from ninefold.conversation.rows import Act
+from ninefold.errors import NinefoldError
+from ninefold.tokens.meter import Meter
+from storage.actions.load import load_session
+from storage.session import Session
+from tui.app.deciding import DecidingPage
+from tui.app.keys import key
+from tui.app.session import heading
+from tui.app.session.browser import Browser
+from tui.app.session.survey import Survey, survey
+from tui.app.widgets.key_bar import KeyBar
+from tui.app.widgets.lines import Lines, notices
+from tui.app.widgets.message_list import Marks
+
+if TYPE_CHECKING:
+    from storage.actions.review import Review
+
+NEAR_THE_LINE = 0.9
+
+
+class SessionScreen(DecidingPage):
+    HELP = (
+        "Every message of this session, with the ones that a compaction removed marked `out`. The bar is the context "
+        "window; ┃ is where the agent compacts by itself, and ~ marks an estimate.\n\n"
+        "Press `c` to preview a compaction. Nothing changes until you accept one, and you can always roll it back."
+    )
+    CSS_PATH = "screen.tcss"
+    AUTO_FOCUS = "MessageList"
+    BINDINGS = [
+        key("c", "compact", "compact", "Preview a nine-section compaction"),
+        key("t", "trim", "trim", "Preview shortening old tool output, with no summary"),
+        key("h", "history", "history", "List compactions and operations; roll back or redo"),
+        key("w", "weight", "weight", "See which tools, files and messages fill the context"),
+        key("o", "subagent", "subagent", "Open the transcript of the agent that this call started"),
+        key("y", "copy_resume", "copy", "Copy the command that resumes this session", show=False),
+    ]
+
+    def __init__(self, path: Path, number: int | None = None, session: Session | None = None) -> None:
+        super().__init__()
+        self.path, self._number, self.session = path, number, session
+        self.browser = Browser()
+        self.messages = self.browser.messages
+        self._banner, self._budget, self._notices = Lines(classes="banner"), Lines(), Lines()
+        self._review: Review | None = None  # Made at the user's first decision, so that the bar can show its effect.
+        self._stamp = _stamp(path)
+        self._follow_after = 0.0
+        self._warned = False
+
+    def compose(self) -> ComposeResult:
+        yield from (self._banner, self._budget, self._notices, self.browser, KeyBar())
+
+    def on_mount(self) -> None:
+        if self.session:
+            self._show(self.session)
+        else:
+            self._load("Reading the session")
+        self.set_interval(0.5, self._follow)
+
+    def continue_in(self, path: Path) -> None:
+        self.path, self._review, self._warned = path, None, False
+        self.messages.go_to(len(self.messages.items))
+        self._load("Reading the session")
+
+    def on_screen_resume(self) -> None:
+        if self.session and self.messages.marks.weights:
+            self._survey()
+
+    def _load(self, label: str = "") -> None:
+        self._stamp, started = _stamp(self.path), time.monotonic()
+
+        def loaded(session: Session) -> None:
+            # A session that is slow to read is read less often.
+            self._follow_after = time.monotonic() + 3 * (time.monotonic() - started)
+            self._show(session, grew=not label)
+
+        self.job(
+            partial(load_session, self.workspace, self.path), loaded, label=label, group="load", failed=self._failed
+        )
+
+    def _follow(self) -> None:
+        if (
+            self.is_current
+            and not self.jobs
+            and time.monotonic() > self._follow_after
+            and _stamp(self.path) != self._stamp
+        ):
+            self._load()
+
+    def _failed(self, error: NinefoldError) -> None:
+        self.messages.empty = f"{error} Press Escape to go back."
+        self._notices.show(notices([str(error)] if self.session else []))
+        self.messages.refresh()
+
+    def stopped(self) -> None:
+        if self.session is None:
+            self.leave()
+
+    def _show(self, session: Session, grew: bool = False) -> None:
+        self.session, messages = session, self.messages
+        items = heading.with_dividers(session)
+        at_end = messages.cursor >= len(messages.items) - 1
+        messages.marks.speaker, messages.marks.project = session.format.speaker, session.conversation.project
+        messages.marks.in_context = {row.id for row in session.conversation.context}
+        self.browser.show(items, session.conversation.context, len(items) if at_end else messages.cursor)
+        if self._number:
+            self.call_after_refresh(messages.go_to_number, self._number)
+            self._number = None
+        self._banner.show(partial(heading.banner, session))
+        if not grew:
+            self._budget.show(partial(heading.fullness, session, None))
+        self.call_after_refresh(self._survey, grew)
+
+    def _survey(self, grew: bool = False) -> None:
+        assert self.session
+        work = partial(survey, self.workspace, self.session, self._review)
+        self.job(work, partial(self._surveyed, self.session, grew), group="survey")
+
+    def _surveyed(self, session: Session, grew: bool, found: Survey) -> None:
+        fates = found.fates | dict.fromkeys(found.choices.dropped, Fate.DROPPED)
+        pinned = {pin.row for pin in found.choices.pins}
+        held = self.messages.marks.in_context
+        speaker, project = session.format.speaker, session.conversation.project
+        self.messages.mark(Marks(speaker, project, session.meter.rows, held, fates.get, pinned, found.wasted))
+        self.browser.describe()
+        self._budget.show(
+            lambda width: heading.fullness(session, session.meter, width) + heading.drafted(session, found.after, width)
+        )
+        self._notices.show(notices(found.notices))
+        if (grew or found.live) and self._is_near_the_line(session, session.meter) and not self._warned:
+            self._warned = True
+            self.shell.tell("The agent will soon compact by itself. An offline draft is ready: press c.", warning=True)
+            if found.may_store:
+                self.change(lambda review: None)
+
+    def _is_near_the_line(self, session: Session, meter: Meter) -> bool:
+        return meter.total >= session.limits.compact_at * NEAR_THE_LINE
+
+    def change(self, step: "Callable[[Review], object]") -> None:
+        def work() -> None:
+            from storage.actions.review import continue_review
+
+            assert self.session
+            if self._review is None or self._review.session is not self.session:
+                self._review = continue_review(self.workspace, self.session, Options())
+            step(self._review)
+
+        self.job(work, lambda _: self._survey(), label="Drafting", writes=True)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action == "subagent":
+            row = self.messages.row
+            return bool(row and row.tool and row.tool.act is Act.DELEGATE)
+        return (self.session is not None or action in ("back", "help")) and super().check_action(action, parameters)
+
+    def on_line_list_moved(self) -> None:
+        self.query_one(KeyBar).refresh()
+
+    def action_back(self) -> None:
+        if not self.browser.end_find():
+            super().action_back()
+
+    def action_compact(self) -> None:
+        self._open_review(Options())
+
+    def action_trim(self) -> None:
+        self._open_review(Options("trim"))
+
+    def _open_review(self, options: Options) -> None:
+        def work() -> "Review":
+            from storage.actions.review import continue_review
+            from tui.app.review import screen  # noqa: F401  Slow to import, so it is done here.
+
+            assert self.session
+            return continue_review(self.workspace, self.session, options)
+
+        def opened(review: "Review") -> None:
+            from tui.app.review.screen import ReviewScreen
+
+            self._review = review if options.template == "nine" else None
+            self.app.push_screen(ReviewScreen(review))
+
+        self.job(work, opened, label="Drafting", group="review", writes=True)
+
+    def action_history(self) -> None:
+        from tui.app.history.screen import HistoryScreen
+
+        assert self.session
+        self.app.push_screen(HistoryScreen(self.session))
+
+    def action_weight(self) -> None:
+        from tui.app.weight.screen import WeightScreen
+
+        assert self.session
+        self.app.push_screen(WeightScreen(self.session), lambda number: number and self.messages.go_to_number(number))
+
+    def action_subagent(self) -> None:
+        assert self.session and self.messages.row
+        if path := self.session.format.subagent(self.session.transcript, self.messages.row):
+            self.shell.open_session(path)
+        else:
+            self.shell.tell("The agent kept no transcript of this subagent. Its report is the call's result.")
+
+    def action_copy_resume(self) -> None:
+        assert self.session
+        self.shell.copy(self.session.format.resume(self.session.transcript))
+
+
+def _stamp(path: Path) -> tuple[int, int]:
+    try:
+        status = path.stat()
+    except OSError:
+        return 0, 0
+    return status.st_size, status.st_mtime_ns

@@ -1,0 +1,42 @@
+"""Everything about a session that is too slow for its first screen."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from ninefold.compaction.draft import Fate
+from ninefold.tokens.meter import Meter
+from ninefold.tokens.weight import wasted_reads
+from storage.session import Session
+from storage.workspace import Workspace
+
+if TYPE_CHECKING:
+    from ninefold.compaction.choices import Choices
+    from storage.actions.review import Review
+
+
+@dataclass(frozen=True)
+class Survey:
+    choices: "Choices"
+    wasted: dict[str, str]
+    notices: list[str]
+    live: bool
+    may_store: bool
+    fates: dict[str, Fate]  # Those of the draft in hand, if there is one.
+    after: Meter | None
+
+
+def survey(workspace: Workspace, session: Session, review: "Review | None") -> Survey:
+    from storage.actions.line import line_notices
+    from storage.store.work import choices_of
+
+    context = session.conversation.context
+    kept = {id: fate for id, fate in review.draft.fates.items() if fate is not Fate.DROPPED} if review else {}
+    return Survey(
+        choices_of(workspace.store, session.line),
+        wasted_reads(context) if session.meter.rows else {},
+        session.notices + line_notices(workspace, session),
+        session.format.is_live(session.transcript),
+        True,
+        kept,
+        review.preview.after if review else None,
+    )

@@ -1,0 +1,1 @@
+"""The Weight screen: where the tokens are."""
