@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from ninefold.errors import NinefoldError
+from storage.actions.unwanted import is_unique
 from storage.formats import FORMATS
 from storage.store.sources import latest
 from storage.workspace import Workspace
@@ -15,11 +16,7 @@ def find_session(workspace: Workspace, name: str) -> Path:
     path = Path(name).expanduser().resolve()
     if path.is_file() or latest(workspace.store, path):
         return path
-    # Later entries win: the agent's own folder over any other place where we have seen the same id.
-    stored = "SELECT session, path FROM sources WHERE session != '' AND instr(session, ?) = 1 ORDER BY id"
-    found = {id: Path(place) for id, place in workspace.store.query(stored, [name])}
-    for format in FORMATS.values():
-        found |= {id: place.resolve() for place in format.files() if (id := format.id_of(place)).startswith(name)}
+    found = (_by_name(workspace, name) or _by_content(workspace, name)) if name else {}
     if name in found or len(found) == 1:
         return found.get(name) or next(iter(found.values()))
     if found:
@@ -28,14 +25,37 @@ def find_session(workspace: Workspace, name: str) -> Path:
     raise NinefoldError(cause, "Give a session file, or an id from `ninefold list`.")
 
 
-def _newest(workspace: Workspace) -> Path:
-    from storage.actions.load import load_session
+def _by_name(workspace: Workspace, prefix: str) -> dict[str, Path]:
+    # Later entries win: the agent's own folder over any other place where we have seen the same id.
+    stored = "SELECT session, path FROM sources WHERE instr(session, ?) = 1 ORDER BY modified"
+    found = {id: Path(place) for id, place in workspace.store.query(stored, [prefix])}
+    for format in FORMATS.values():
+        found |= {id: place.resolve() for place in format.files() if (id := format.id_of(place)).startswith(prefix)}
+    return found
 
-    paths = [path for format in FORMATS.values() for path in format.files() if path.is_file()]
-    for path in sorted(paths, key=lambda path: path.stat().st_mtime_ns, reverse=True):
-        try:
-            if not load_session(workspace, path.resolve()).transcript.subagent:
-                return path.resolve()
-        except NinefoldError:
-            continue  # Agents leave files with no messages in them.
+
+def _by_content(workspace: Workspace, prefix: str) -> dict[str, Path]:
+    """A file that was renamed still has its id inside."""
+    from storage.actions.browse import glances
+    from storage.actions.survey import Survey
+
+    survey = Survey(workspace)
+    renamed = [file for file in survey.outdated() if not is_unique(file.session)]
+    entries = [*survey.entries(), *glances(survey, renamed)]
+    return {entry.session: Path(entry.path) for entry in entries if entry.session.startswith(prefix)}
+
+
+def _newest(workspace: Workspace) -> Path:
+    """The one last written to, of those that the list shows. One whose file is gone comes after all others."""
+    from storage.actions.browse import glances
+    from storage.actions.survey import Survey
+
+    survey = Survey(workspace)
+    current = {entry.path: entry for entry in survey.entries()}
+    in_folders = {file.path for file in survey.in_folders}
+    for file in sorted(survey.files, key=lambda file: file.path not in in_folders):
+        known = current.get(file.path)
+        for entry in [known] if known and known.stamp == file.stamp else glances(survey, [file]):
+            if entry.listed:
+                return Path(entry.path)
     raise NinefoldError("There are no sessions yet.", "Give a session file, or try `ninefold demo`.")

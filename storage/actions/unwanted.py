@@ -8,6 +8,11 @@ from storage.formats.format import Format
 from storage.workspace import Workspace
 
 
+def is_unique(session: str) -> bool:
+    """Whether an id names one session wherever its file is moved. A short one may be only a file's name."""
+    return len(session) >= 32
+
+
 class Unwanted:
     def __init__(self, workspace: Workspace) -> None:
         self._forgotten = {name for (name,) in workspace.store.query("SELECT name FROM forgotten")}

@@ -15,6 +15,10 @@ if TYPE_CHECKING:
 SCHEMA = 3  # The number of migrations, kept in the file so that opening it needs no slow import.
 
 
+class StoreError(NinefoldError):
+    """The store cannot be used, whichever session is asked for."""
+
+
 class Store:
     def __init__(self, path: Path, patience: float = 30) -> None:
         self.path = path
@@ -35,6 +39,16 @@ class Store:
             self._connection()
             with self._transaction() as db:
                 yield db
+
+    def prepare(self) -> None:
+        """Create the file now, before several processes race to."""
+        with self._explained():
+            self._connection()
+
+    def scrub(self) -> bool:
+        """Leave deleted rows neither in the file nor in its log. False if a reader is in the way."""
+        ((busy, *_),) = self.query("PRAGMA wal_checkpoint(TRUNCATE)")
+        return not busy
 
     def close(self) -> None:
         """This thread's connection."""
@@ -74,7 +88,7 @@ class Store:
     def _migrate(self, connection: sqlite3.Connection) -> None:
         (version,) = connection.execute("PRAGMA user_version").fetchone()
         if version > SCHEMA:
-            raise NinefoldError(f"The store {self.path} is from a newer ninefold.", "Upgrade ninefold to open it.")
+            raise StoreError(f"The store {self.path} is from a newer ninefold.", "Upgrade ninefold to open it.")
         if version < SCHEMA:
             from storage.store.migrations import migrations
 
@@ -97,7 +111,7 @@ class Store:
                 step = "Free some space or make its folder writable, or set NINEFOLD_HOME."
             else:
                 raise
-            raise NinefoldError(f"The store {self.path} cannot be used: {error}.", step) from None
+            raise StoreError(f"The store {self.path} cannot be used: {error}.", step) from None
 
 
 def now() -> str:

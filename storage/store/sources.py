@@ -16,6 +16,7 @@ from storage.store.database import Store
 
 CHUNK = 4 * 2**20
 BATCH = 8  # Chunks in one transaction.
+LEVEL = 5
 
 Stamp = tuple[int, int]
 """A file's size and the time of its last change, in nanoseconds."""
@@ -32,9 +33,16 @@ class Snapshot(Struct, frozen=True):
     session: str
 
 
+class StoredFile(Struct):
+    """A file as it was when last stored."""
+
+    format: str
+    session: str  # Empty for a side file that is no conversation.
+    stamp: Stamp
+
+
 def latest(store: Store, path: Path) -> Snapshot | None:
-    sql = "SELECT id, size, checksum, path, format, session FROM sources WHERE path = ? ORDER BY id DESC LIMIT 1"
-    return next((Snapshot(*row) for row in store.query(sql, [str(path)])), None)
+    return next(reversed(versions(store, path)), None)
 
 
 def versions(store: Store, path: Path) -> list[Snapshot]:
@@ -43,10 +51,17 @@ def versions(store: Store, path: Path) -> list[Snapshot]:
     return [Snapshot(*row) for row in store.query(sql, [str(path)])]
 
 
-def stamps(store: Store) -> dict[str, Stamp]:
-    """Each stored file as it was when last stored."""
-    rows = store.query("SELECT path, size, modified FROM sources ORDER BY id")
-    return {path: (size, modified) for path, size, modified in rows}
+def stored_file(store: Store, path: Path) -> StoredFile | None:
+    return _stored(store, "WHERE path = ?", [str(path)]).get(str(path))
+
+
+def stored_files(store: Store) -> dict[str, StoredFile]:
+    return _stored(store, "", [])
+
+
+def _stored(store: Store, where: str, parameters: list[str]) -> dict[str, StoredFile]:
+    rows = store.query(f"SELECT path, format, session, size, modified FROM sources {where} ORDER BY id", parameters)
+    return {path: StoredFile(format, session, (size, modified)) for path, format, session, size, modified in rows}
 
 
 def stamp_of(path: Path | str) -> Stamp | None:
@@ -59,10 +74,10 @@ def stamp_of(path: Path | str) -> Stamp | None:
 
 
 def keep_file(store: Store, path: Path, format: str, session: str) -> None:
-    """Reads nothing if the file is as it was. `session` is empty for a side file."""
+    """Reads nothing if the file is as it was."""
     stamp = stamp_of(path)
-    sql = "SELECT size, modified, session FROM sources WHERE path = ? ORDER BY id DESC LIMIT 1"
-    if stamp and not any(row[:2] == stamp and (row[2] or not session) for row in store.query(sql, [str(path)])):
+    known = stored_file(store, path)
+    if stamp and not (known and known.stamp == stamp and (known.session or not session)):
         with path.open("rb") as stream:
             keep(store, path, format, session, stream, stamp[1])
 
@@ -100,7 +115,7 @@ def _compressed(stream: BinaryIO, kept: Snapshot) -> tuple[list[tuple[int, bytes
     """The next batch of chunks with their starts, and the snapshot that they lead to."""
     import zstandard
 
-    compressor = zstandard.ZstdCompressor(write_checksum=True)
+    compressor = zstandard.ZstdCompressor(LEVEL, write_checksum=True)
     chunks: list[tuple[int, bytes]] = []
     while len(chunks) < BATCH and (data := stream.read(CHUNK)):
         chunks.append((kept.size, compressor.compress(data)))

@@ -1,0 +1,95 @@
+"""The list of sessions: what the catalogue has, and a glance at each file that it does not have yet."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ninefold.errors import NinefoldError
+from storage.actions.survey import Found, Survey
+from storage.formats import FORMATS
+from storage.store import catalogue, operations
+from storage.store.catalogue import Details, Entry
+from storage.workspace import Workspace
+
+ORDERS: dict[str, Callable[[Entry], Any]] = {
+    "newest": lambda entry: (-entry.updated, -entry.stamp[1]),
+    "oldest": lambda entry: (entry.updated, entry.stamp[1]),
+    "largest": lambda entry: -entry.tokens,
+    "project": lambda entry: (not entry.project, entry.folder.casefold(), -entry.updated),
+    "title": lambda entry: entry.title.casefold(),
+}
+DAY = 86_400
+
+
+@dataclass(frozen=True)
+class Filter:
+    project: str = ""  # Its whole path, or a part of its name.
+    agent: str = ""  # The name of a format.
+    since: float = 0
+    until: float = float("inf")
+    compacted: bool = False
+
+    def admits(self, entry: Entry) -> bool:
+        return (
+            self.since <= max(entry.updated, 0) < self.until
+            and self.agent in ("", entry.format)
+            and (entry.compactions > 0 or not self.compacted)
+            and (self.project in ("", entry.project) or self.project.casefold() in entry.folder.casefold())
+        )
+
+
+def days_ago(days: float) -> float:
+    return time.time() - days * DAY
+
+
+def arranged(entries: Iterable[Entry], filter: Filter, order: str = "newest") -> list[Entry]:
+    """A line stands where its best member would, with the sessions that we made after the one that they came from."""
+    lines: dict[str, list[Entry]] = {}
+    listed = (entry for entry in entries if entry.listed and filter.admits(entry))
+    for entry in sorted(listed, key=ORDERS[order]):
+        lines.setdefault(entry.line, []).append(entry)
+    for members in lines.values():
+        members.sort(key=lambda entry: (bool(entry.parent), entry.inherited, entry.updated))
+    return [entry for members in lines.values() for entry in members]
+
+
+def glances(survey: Survey, files: Iterable[Found], whole: bool = False) -> Iterator[Entry]:
+    """Entries for files that the catalogue lacks, from their two ends unless `whole`. Nothing is stored."""
+    from storage.actions.describe import entry_of
+    from storage.actions.glance import glance
+    from storage.actions.load import load_session
+    from storage.session import Session
+
+    workspace = survey.workspace
+    for file in files:
+        path, format = Path(file.path), FORMATS[file.format]
+        made = operations.creator(workspace.store, file.session) if file.path in survey.stored else None
+        try:
+            if whole or file.gone or made:
+                entry = entry_of(load_session(workspace, path), file.stamp)
+            else:
+                entry = entry_of(Session(format, glance(format, path), file.path), file.stamp, counted=False)
+        except Exception:  # A sync says what is wrong with it.
+            continue
+        entry.gone, entry.parent = file.gone, made.source.path if made else ""
+        if survey.admits(entry):
+            yield entry
+
+
+def details(workspace: Workspace, entry: Entry) -> Details:
+    """For the preview. A session that has not been catalogued yet is read now."""
+    from storage.actions.describe import details_of
+    from storage.actions.load import load_session
+
+    return catalogue.details(workspace.store, entry.path) or details_of(load_session(workspace, Path(entry.path)))
+
+
+def resume_command(entry: Entry) -> str:
+    from storage.actions.glance import glance
+
+    path, format = Path(entry.path), FORMATS[entry.format]
+    if not path.exists():
+        raise NinefoldError("The agent's file for this session is gone.", "Restore it first.")
+    return format.resume(glance(format, path))

@@ -1,0 +1,89 @@
+"""Erases a session's whole line from the store, and keeps it from being stored again."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from ninefold.conversation.rows import Act
+from ninefold.errors import NinefoldError
+from ninefold.text import plural
+from storage.actions.load import load_session
+from storage.actions.survey import Survey
+from storage.actions.unwanted import is_unique
+from storage.store import operations
+from storage.store.erase import erase
+from storage.workspace import Workspace
+
+REMAINS = "The agent's own files remain; ninefold will not store or list them again."
+
+
+@dataclass(frozen=True)
+class Doomed:
+    """What forgetting a session would erase."""
+
+    sessions: dict[str, str]  # Paths, with their ids.
+    side_files: list[str]
+
+    @property
+    def description(self) -> str:
+        sides = f", {plural(len(self.side_files), 'side file')}" * bool(self.side_files)
+        return f"the stored copies of {plural(len(self.sessions), 'session')}{sides}, with drafts, pins, log and index"
+
+    @property
+    def lost(self) -> list[str]:
+        """Those of which the store has the only copy."""
+        return [path for path in self.sessions if not Path(path).exists()]
+
+
+def doomed(workspace: Workspace, path: Path) -> Doomed:
+    """The line, other copies of its sessions, and forks that read their history from it."""
+    store, survey = workspace.store, Survey(workspace)
+    ids = {file.path: file.session for file in survey.files}
+    ids |= {place: stored.session for place, stored in survey.stored.items() if stored.session}
+    owned = store.query("SELECT owner, path FROM side_files")
+    # A fork's parent is its side file, but also a session in its own right.
+    apart = {file.path for file in survey.in_folders}
+    apart |= {place for place, entry in survey.catalogued.items() if not entry.empty and not entry.subagent}
+    line = [str(path)]
+    for member in line:
+        id = ids.get(member, "")
+        made = operations.creator(store, id)
+        log = operations.of_line(store, made.line if made else member)
+        related = [side.path for operation in log for side in (operation.source, operation.target)]
+        related += [place for place, other in ids.items() if other == id and is_unique(id)]
+        related += [owner for owner, side in owned if side == member and member in apart]
+        line += [place for place in dict.fromkeys(related) if place not in line]
+    sides = {side for owner, side in owned if owner in line} - apart
+    sides |= {side for member in line for side in _subagents(workspace, Path(member))}
+    return Doomed({member: ids.get(member, "") for member in line}, sorted(sides.difference(line)))
+
+
+def forget(workspace: Workspace, doomed: Doomed) -> None:
+    """The agent's own files are not touched."""
+    paths = [*doomed.sessions, *doomed.side_files]
+    if not erase(workspace.store, paths, _names(doomed)):
+        cause = "It is forgotten, but another program is reading the store, whose log still holds the text."
+        raise NinefoldError(cause, "Close that program; the log is emptied when the last one lets go of the store.")
+
+
+def remember(workspace: Workspace, path: Path) -> bool:
+    """Let a forgotten session be stored again, from the agent's file. False if it was not forgotten."""
+    session = load_session(workspace, path)
+    sides = [str(side.resolve()) for side in session.format.side_files(path)]
+    names = _names(Doomed({str(path): session.format.id_of(path)}, [*sides, *_subagents(workspace, path)]))
+    with workspace.store.write() as db:
+        return bool(db.conn.executemany("DELETE FROM forgotten WHERE name = ?", [[name] for name in names]).rowcount)
+
+
+def _names(doomed: Doomed) -> list[str]:
+    return [*doomed.sessions, *filter(is_unique, doomed.sessions.values()), *doomed.side_files]
+
+
+def _subagents(workspace: Workspace, path: Path) -> Iterator[str]:
+    """Some agents keep these among the sessions, and not with the side files."""
+    with suppress(NinefoldError):  # A session that cannot be read can still be forgotten.
+        session = load_session(workspace, path)
+        for row in session.conversation.rows:
+            if row.tool and row.tool.act is Act.DELEGATE and (side := session.format.subagent(session.transcript, row)):
+                yield str(side.resolve())

@@ -1,0 +1,103 @@
+"""Compares the agents' folders with the store, without opening a session."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+
+from msgspec import Struct
+
+from ninefold.text import well_formed
+from storage.actions.unwanted import Unwanted, is_unique
+from storage.formats import FORMATS
+from storage.formats.format import Format
+from storage.store import catalogue, operations, sources
+from storage.store.catalogue import Entry
+from storage.store.sources import Stamp, stamp_of
+from storage.workspace import Workspace
+
+
+class Found(Struct, gc=False):
+    """A session file, on disk or in the store."""
+
+    path: str
+    format: str
+    session: str
+    stamp: Stamp
+    gone: bool = False
+
+
+@dataclass
+class Survey:
+    workspace: Workspace
+
+    def __post_init__(self) -> None:
+        self.unwanted = Unwanted(self.workspace)
+        self.stored = sources.stored_files(self.workspace.store)
+        self.catalogued = catalogue.entries(self.workspace.store)
+
+    @cached_property
+    def in_folders(self) -> list[Found]:
+        return [file for format in FORMATS.values() for file in _in_folder(format)]
+
+    @cached_property
+    def files(self) -> list[Found]:
+        """Newest first, without those that were forgotten."""
+        found = {file.path: file for file in self.in_folders}
+        present = {file.session for file in self.in_folders if is_unique(file.session)}
+        for path, stored in self.stored.items():
+            if stored.session and path not in found:
+                stamp = stamp_of(path)
+                # The agent may have moved the session, or gone on with it in another file.
+                if stored.session not in present or (stamp and not FORMATS[stored.format].owns(Path(path))):
+                    found[path] = Found(path, stored.format, stored.session, stamp or stored.stamp, not stamp)
+        wanted = [file for file in found.values() if not self.unwanted.forgotten(file.path, file.session)]
+        return sorted(wanted, key=lambda file: file.stamp[1], reverse=True)
+
+    def outdated(self) -> list[Found]:
+        """Those that the catalogue does not describe as they are now."""
+        return [
+            file
+            for file in self.files
+            if not (entry := self.catalogued.get(file.path)) or entry.stamp != file.stamp
+            if not entry or not self.unwanted.excluded(entry.project)
+        ]
+
+    def entries(self) -> list[Entry]:
+        """What the catalogue has on the sessions that can be listed or searched, outdated or not."""
+        entries: dict[str, Entry] = {}
+        for file in self.files:
+            if entry := self.catalogued.get(file.path):
+                entry.gone = file.gone
+                # A session that was moved and then deleted is stored under both paths.
+                entries.setdefault(file.session if file.gone and is_unique(file.session) else file.path, entry)
+        return list(filter(self.admits, entries.values()))
+
+    def admits(self, entry: Entry) -> bool:
+        return not self.unwanted.excluded(entry.project) and not (
+            entry.gone and entry.parent and self.withdrawn(entry.line, entry.path)
+        )
+
+    def has_new_side_files(self, file: Found) -> bool:
+        for side in FORMATS[file.format].side_files(Path(file.path)) if not file.gone else ():
+            stored = self.stored.get(str(side)) or self.stored.get(str(side.resolve()))
+            if (not stored or stored.stamp != stamp_of(side)) and not self.unwanted.forgotten(side, ""):
+                return True
+        return False
+
+    def withdrawn(self, line: str, path: str) -> bool:
+        """Whether a missing file is one of ours that a rollback removed unused."""
+        store = self.workspace.store
+        log = [op for op in operations.of_line(store, line) if path in (op.source.path, op.target.path)]
+        left = bool(log) and log[-1].withdraws and log[-1].source.path == path
+        return left and log[0].target.size == self.stored[path].stamp[0]
+
+
+def _in_folder(format: Format) -> Iterator[Found]:
+    resolved = cache(os.path.realpath)  # Once a folder, not once a file.
+    for path in format.files():
+        folder, name = os.path.split(path)
+        place = os.path.realpath(path) if path.is_symlink() else f"{resolved(folder)}{os.sep}{name}"
+        if (stamp := stamp_of(place)) and well_formed(place) == place:
+            yield Found(place, format.name, format.id_of(path), stamp)

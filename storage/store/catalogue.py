@@ -1,0 +1,76 @@
+"""What is known about each session without opening it. All of it can be rebuilt from the sources."""
+
+from pathlib import Path, PurePath
+
+import msgspec
+from msgspec import Struct
+
+from storage.store.database import Store
+from storage.store.sources import Stamp
+
+EDITION = 1  # Raise it when reading or indexing changes: every session is then catalogued again.
+
+
+class Entry(Struct, array_like=True, gc=False):
+    """A row of the list."""
+
+    path: str
+    format: str
+    session: str
+    stamp: Stamp  # Of the file that this describes.
+    title: str = ""
+    project: str = ""
+    updated: float = 0
+    tokens: int = 0  # Zero if it is not known yet.
+    estimated: bool = False
+    compactions: int = 0
+    empty: bool = True
+    subagent: bool = False
+    line: str = ""
+    parent: str = ""  # The path of the session that we made it from.
+    inherited: int = 0  # How many of its rows came from there.
+    gone: bool = False  # Only the store has it. Found by looking, never stored.
+
+    @property
+    def listed(self) -> bool:
+        return not self.empty and not self.subagent
+
+    @property
+    def folder(self) -> str:
+        """The project's short name."""
+        return PurePath(self.project.replace("\\", "/")).name
+
+
+class Details(Struct):
+    """What the preview and search need as well."""
+
+    first: str = ""
+    last: str = ""
+    changed: list[str] = []
+    model: str = ""
+    window: int = 0
+    compact_at: int = 0
+    rows: int = 0
+    context: list[int] = []  # The numbers of the rows that the model would be sent.
+
+
+def entries(store: Store) -> dict[str, Entry]:
+    decode = msgspec.json.Decoder(Entry).decode
+    rows = store.query("SELECT path, entry FROM catalogue WHERE edition = ?", [EDITION])
+    return {path: decode(entry) for path, entry in rows}
+
+
+def details(store: Store, path: Path | str) -> Details | None:
+    rows = store.query("SELECT details FROM catalogue WHERE path = ? AND edition = ?", [str(path), EDITION])
+    return msgspec.json.decode(rows[0][0], type=Details) if rows else None
+
+
+def is_current(store: Store, path: Path, stamp: Stamp | None) -> bool:
+    rows = store.query("SELECT entry FROM catalogue WHERE path = ? AND edition = ?", [str(path), EDITION])
+    return bool(rows) and msgspec.json.decode(rows[0][0], type=Entry).stamp == stamp
+
+
+def record(store: Store, entry: Entry, details: Details) -> None:
+    row = [entry.path, EDITION, msgspec.json.encode(entry), msgspec.json.encode(details)]
+    with store.write() as db:
+        db.execute("REPLACE INTO catalogue (path, edition, entry, details) VALUES (?, ?, ?, ?)", row)

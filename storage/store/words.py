@@ -1,0 +1,104 @@
+"""What counts as a word, both in the index and in a query."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from itertools import filterfalse
+from operator import itemgetter
+
+LONGEST = 16  # The index keeps only this much of a word; the text itself settles the rest.
+MOST_TERMS = 24
+# Scripts that put no spaces or no fixed endings after words: each character is a word.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
+_FOLDED = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256)).lower()
+_shortened = itemgetter(slice(LONGEST))
+_PART = re.compile(r'["“”]([^"“”]*)(["“”]?\*?)|([^\s"“”]+)')
+
+
+@cache
+def _word() -> re.Pattern[str]:
+    """Compiled late, because its ranges take several milliseconds."""
+    return re.compile(rf"[^\W_{_UNSPACED}]+|[^\W_]")
+
+
+def _words(text: str) -> list[str]:
+    return text.encode().translate(_FOLDED).decode().split() if text.isascii() else _word().findall(text)
+
+
+def terms(text: str) -> str:
+    """The text's words for the index, with few repeats."""
+    data, start = text.encode().translate(_FOLDED), 0
+    pieces: set[bytes] = set()
+    while start < len(data):  # In slices, because a list of a huge text's words is many times its size.
+        end = data.find(b" ", start + 2**20) + 1 or len(data)
+        pieces.update(data[start:end].split())
+        start = end
+    foreign = b" ".join(filterfalse(bytes.isascii, pieces)).decode().casefold()
+    plain = b" ".join(map(_shortened, filter(bytes.isascii, pieces))).decode()
+    return " ".join([plain, *map(_shortened, set(_words(foreign)))])
+
+
+@dataclass(frozen=True)
+class Part:
+    """One word, path or phrase of a query."""
+
+    pattern: re.Pattern[str]
+    words: list[str]
+    prefix: bool
+
+    def spans(self, folded: str) -> Iterator[tuple[int, int]]:
+        position = 0
+        while found := self.pattern.search(folded, position):
+            start, end = found.span()
+            whole = not _inside_word(folded, start) and (self.prefix or not _inside_word(folded, end))
+            position = end if whole else start + 1
+            if whole:
+                yield start, end
+
+
+def _inside_word(text: str, position: int) -> bool:
+    pair = text[position - 1 : position + 1] if position else ""
+    return len(pair) == 2 and pair.isalnum() and (pair.isascii() or len(_words(pair)) == 1)
+
+
+class Query:
+    """Every part must be in the same message. A bare part may be the start of a word; a quoted one is whole."""
+
+    def __init__(self, text: str) -> None:
+        self.parts: list[Part] = []
+        for phrase, closing, bare in _PART.findall(text.encode(errors="replace").decode().casefold()):
+            pieces = [bare.strip("*").rstrip("?!,;") or bare] if bare else phrase.split()
+            if pieces:
+                pattern = re.compile(r"[\W_]{1,80}?".join(map(re.escape, pieces)))
+                self.parts.append(Part(pattern, _words(" ".join(pieces)), len(closing) != 1))
+
+    def __bool__(self) -> bool:
+        return bool(self.parts)
+
+    @property
+    def expression(self) -> str:
+        """For FTS5. It holds only quoted words, so nothing typed is ever syntax. Empty if there are no words."""
+        wanted = [
+            f'"{_shortened(word)}"' + "*" * (part.prefix and index == len(part.words))
+            for part in self.parts
+            for index, word in enumerate(part.words, 1)
+        ]
+        return " ".join(sorted(set(wanted), key=len, reverse=True)[:MOST_TERMS])
+
+    def matches(self, text: str) -> bool:
+        folded = text.casefold()
+        return all(any(part.spans(folded)) for part in self.parts)
+
+    def spans(self, text: str, most: int = 20) -> list[tuple[int, int]]:
+        """Where in `text` each part is, the first part's places first."""
+        folded = text.casefold()
+
+        def unfolded(position: int) -> int:
+            if len(folded) == len(text):
+                return position
+            return bisect_left(range(len(text)), position, key=lambda end: len(text[:end].casefold()))
+
+        found = [span for part in self.parts for span, _ in zip(part.spans(folded), range(most), strict=False)]
+        return [(unfolded(start), unfolded(end)) for start, end in found]

@@ -1,0 +1,66 @@
+import shutil
+import sys
+from datetime import UTC, datetime
+
+import click
+
+from ninefold.text import one_line
+from storage.actions.browse import ORDERS, Filter, arranged, glances
+from storage.actions.survey import Survey
+from storage.actions.sync import SMALL, pending
+from storage.formats import FORMATS
+from storage.store.catalogue import Entry
+from storage.workspace import open_workspace
+from tui.cli.filters import filter_options
+from tui.cli.options import POSITIVE
+from tui.cli.output import json_option, show, show_json, tell
+from tui.cli.syncing import caught_up
+from tui.entries import age_of, marks, short_ids, size_of
+
+
+@click.command("list")
+@click.option("--sort", "order", type=click.Choice(list(ORDERS)), default="newest", show_default=True)
+@click.option("--limit", "-n", type=POSITIVE, metavar="N", help="Only the first N.")
+@json_option
+@filter_options
+def command(filter: Filter, order: str, limit: int | None, as_json: bool) -> None:
+    """List the sessions of every agent and project, newest first."""
+    survey = Survey(open_workspace())
+    if filter.compacted or order == "largest":  # A glance at a file's ends cannot tell.
+        survey = caught_up(survey, pending(survey, side_files=False))
+    outdated = survey.outdated()
+    whole = sum(file.stamp[0] for file in outdated) < SMALL
+    known = {entry.path: entry for entry in [*survey.entries(), *glances(survey, outdated, whole)]}
+    entries = arranged(known.values(), filter, order)[:limit]
+    if as_json:
+        show_json(
+            [
+                {"session": entry.session, "title": entry.title, "path": entry.path, "project": entry.project}
+                | {"agent": entry.format, "updated": datetime.fromtimestamp(entry.updated, UTC)}
+                | {"tokens": entry.tokens or None, "estimated": entry.estimated, "compactions": entry.compactions}
+                | {"parent": known[entry.parent].session if entry.parent in known else None, "gone": entry.gone}
+                for entry in entries
+            ]
+        )
+    elif entries:
+        show("\n".join(_table(entries, short_ids([file.session for file in survey.files]))))
+    elif filter != Filter():
+        tell("No session matches.")
+    else:
+        tell("There are no sessions yet. `ninefold FILE` opens one from anywhere, and `ninefold demo` opens a sample.")
+
+
+def _table(entries: list[Entry], ids: dict[str, str]) -> list[str]:
+    from rich.cells import set_cell_size
+
+    width = max(len(ids.get(entry.session, entry.session)) for entry in entries)
+    room = max(20, shutil.get_terminal_size().columns - width - 43) if sys.stdout.isatty() else 200
+    lines = []
+    for entry in entries:
+        id, agent = ids.get(entry.session, entry.session), FORMATS[entry.format].speaker
+        title = one_line("↳ " * bool(entry.parent) + entry.title, max(10, room - len(marks(entry))))
+        project = set_cell_size(one_line(entry.folder, 14), 14)
+        lines.append(
+            f"{id:{width}}  {age_of(entry):>4}  {agent:9} {project} {size_of(entry):>6}  {title}{marks(entry)}"
+        )
+    return lines

@@ -1,0 +1,78 @@
+from itertools import groupby
+
+import click
+
+from storage.actions.browse import Filter
+from storage.actions.find import find_session
+from storage.actions.search import Hit, search
+from storage.actions.survey import Survey
+from storage.actions.sync import pending
+from storage.formats import FORMATS
+from storage.store.words import Query
+from storage.workspace import open_workspace
+from tui.cli.filters import filter_options
+from tui.cli.output import json_option, show, show_json, tell
+from tui.cli.syncing import caught_up
+from tui.entries import age_of, marks, short_ids
+from tui.labels import who
+
+
+# What looks like an unknown option is searched for: `ninefold search --force`.
+@click.command("search", context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
+@click.argument("words", metavar="QUERY", nargs=-1, required=True)
+@click.option("--session", metavar="SESSION", help="Only this session's line.")
+@click.option("--limit", type=click.IntRange(min=0), default=100, show_default=True, help="0 for every match.")
+@json_option
+@filter_options
+def command(words: tuple[str, ...], filter: Filter, session: str | None, limit: int, as_json: bool) -> None:
+    """Find messages in every session.
+
+    A message must have every word of QUERY. A word also matches longer ones that start with it; "a quoted phrase"
+    matches only itself.
+    """
+    workspace = open_workspace()
+    path = find_session(workspace, session) if session else None
+    if path and path.exists():
+        from storage.actions.sync import sync_session
+
+        sync_session(workspace, path)  # It may be from outside the agents' folders.
+    survey = Survey(workspace)
+    survey = caught_up(survey, pending(survey, side_files=False))
+    line = entry.line if (entry := survey.catalogued.get(str(path))) else None
+    results = search(
+        workspace,
+        Query(" ".join(words)),
+        survey.entries(),
+        limit or None,
+        lambda entry: filter.admits(entry) and (not path or entry.line == line),
+    )
+    if as_json:
+        show_json(list(map(_as_json, results.hits)))
+    elif results.hits:
+        show(_as_text(results.hits, short_ids([file.session for file in survey.files])))
+    else:
+        tell("No message matches.")
+    if results.more:
+        tell(f"These are {limit:,} of the matches. Add a word, or use --session, --project or --limit 0.")
+
+
+def _as_json(hit: Hit) -> dict[str, object]:
+    entry = hit.entry
+    return (
+        {"session": entry.session, "message": hit.number, "snippet": hit.snippet, "in_context": hit.in_context}
+        | {"who": who(hit.row, FORMATS[entry.format].speaker), "kind": hit.row.kind, "time": hit.row.time}
+        | {"title": entry.title, "project": entry.project, "path": entry.path, "agent": entry.format}
+        | {"continued_in": None if hit.head is entry else hit.head.session}
+    )
+
+
+def _as_text(hits: list[Hit], ids: dict[str, str]) -> str:
+    blocks = []
+    for entry, group in groupby(hits, lambda hit: hit.entry):
+        about = " · ".join(filter(None, [entry.title, entry.folder, "subagent" * entry.subagent, age_of(entry)]))
+        lines = [f"{ids.get(entry.session, entry.session)}  {about}{marks(entry)}"]
+        for hit in group:
+            name, held = who(hit.row, FORMATS[entry.format].speaker), "in context" if hit.in_context else "history"
+            lines.append(f"{f'#{hit.number}':>7}  {name:9} {held:10}  {hit.snippet}")
+        blocks.append("\n".join(lines))
+    return "\n\n".join(blocks)
