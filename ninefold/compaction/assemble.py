@@ -9,8 +9,8 @@ from ninefold.conversation import markup
 from ninefold.conversation.history import Conversation
 from ninefold.conversation.messages import copied, with_text
 from ninefold.conversation.rows import Kind, Reply, Row, text_block
+from ninefold.summary.material import NOTHING
 
-EMPTY = "Nothing recorded."
 OPENING = "The start of this conversation was removed."
 
 
@@ -25,7 +25,7 @@ def summary_text(draft: Draft) -> str:
     else:
         parts = [draft.lead_in.text] if draft.lead_in else []
         parts += [
-            f"{heading(draft, n, s)}\n{(s.text.strip() and s.text) or EMPTY}" for n, s in enumerate(draft.sections, 1)
+            f"{heading(draft, n, s)}\n{(s.text.strip() and s.text) or NOTHING}" for n, s in enumerate(draft.sections, 1)
         ]
     return "\n\n".join(part.strip("\n") for part in parts if part.strip())
 

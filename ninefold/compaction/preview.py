@@ -8,7 +8,7 @@ from ninefold.check.finding import Finding
 from ninefold.compaction.assemble import joined, kept_rows, summary_text
 from ninefold.compaction.attachments import attachment_texts
 from ninefold.compaction.choices import Choices
-from ninefold.compaction.compact import summarised_history
+from ninefold.compaction.compact import kept_turns, summarised_history
 from ninefold.compaction.draft import Draft
 from ninefold.compaction.surroundings import Surroundings, open_todos
 from ninefold.conversation.history import Conversation
@@ -71,4 +71,4 @@ class Preview:
         if self.draft.options.template == "repair":
             history = [row for row in history if row.id not in self.draft.fates]
         todos = [] if self._kept else open_todos(everything, self.surroundings)
-        return Checker(history, choices.pins, todos, conversation.project)
+        return Checker(history, choices.pins, todos, conversation.project, kept_turns(everything, history))

@@ -20,6 +20,9 @@ NINE = (
     "Next steps",
 )
 BRIEF = ("Working context", "Files modified", "Key decisions", "Current state", "Outstanding tasks")
+NOTHING = "Nothing recorded."
+FOCUS = "- The user asked this summary to focus on:"
+FETCH = "To read message #N in full, run:"
 
 
 @dataclass(frozen=True)
@@ -34,9 +37,12 @@ class Material:
     todos: Sequence[Todo] = ()  # The open ones.
     project: str = ""
     focus: str = ""
+    kept: Sequence[Row] = ()  # The turns that follow the summary whole. They may settle what the history left open.
+    beside: str = ""  # The bridge, which need not be said twice.
 
 
 @dataclass(frozen=True)
 class Summary:
     texts: list[str]  # One for each title.
     cuts: list[Finding] = field(default_factory=list)  # One for each cut in the person's words.
+    cramped: bool = False  # Whether a whole message or a changed file had to be left out.

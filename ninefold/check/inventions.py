@@ -1,0 +1,132 @@
+"""What a summary made up: a quote, a message of the user's or a file path with no source in the history."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from ninefold.check.finding import Finding
+from ninefold.check.sources import Sources
+from ninefold.compaction.choices import Pin
+from ninefold.compaction.edits import CITATION, slot
+from ninefold.conversation.rows import Kind, Row, Todo
+from ninefold.summary.facts.prose import keywords, width
+from ninefold.summary.facts.words import ANSWERING, REFERENCE, Words
+from ninefold.summary.material import FETCH, FOCUS, NINE, NOTHING
+from ninefold.summary.page import WORDS
+from ninefold.text import one_line
+
+LONGEST_LINE = 4_000
+_HEADING = re.compile(r"(?:#{1,4} +(?:\d+\. +)?|\**\d+\. +)\**([^\n:*]{3,60})[:*\s]*(?:\(.*\)[:*\s]*)?")
+_USERS_SECTION = re.compile(r"(?i)(?:all )?(?:the )?user(?:'s)? (?:messages|instructions)\b.*")
+_QUOTE = re.compile(r'“([^“”]+)”|「([^「」]+)」|(?<![\w=\\])"(?=\S)((?:\\"|[^"])+)"(?!\w)|`[^`]*`')
+_BY_USER = re.compile(
+    r"(?i)(?:\buser(?: \w+ly| then| also)? (?:said|says|asked|wrote|replied|answered|approved|confirmed|instructed"
+    r"|requested|told \w+|decided|chose|began with)"
+    r"|user's (?:\w+ ){0,2}(?:request|words|message)|用户说|用户要求)\W{0,5}$"
+)
+_ITEM = re.compile(r"\s*(?:[-*]|\d+\.)\s+(?:#\d+\b)?\s*|#\d+\b\s*")
+_EXTENSIONS = (
+    "py|pyi|js|jsx|mjs|cjs|ts|tsx|go|rs|rb|java|kt|swift|c|h|cc|cpp|hpp|cs|php|sh|sql|md|rst|txt|json|jsonl|ya?ml|toml"
+    "|ini|cfg|xml|html|css|scss|vue|svelte|lock|csv|proto|tf|ex|exs|lua|dart|scala|ipynb"
+)
+_PATH = re.compile(rf"(?a)(?<![\w./\\*<>{{}}$…@:~-])[\w./\\@~-]{{0,250}}\w\.(?:{_EXTENSIONS})(?![\w(…*/]|\.\w)")
+_PRODUCT = re.compile(r"[A-Z]\w*\.js")
+
+
+class Inventions:
+    def __init__(self, rows: Sequence[Row], words: Sequence[Words], pins: Sequence[Pin], todos: Sequence[Todo]) -> None:
+        said = [(message.number, message.text) for message in words]
+        said += [(pin.number, pin.text) for pin in pins if pin.author == "user"]
+        other = [(pin.number, pin.text) for pin in pins] + [(0, todo.text) for todo in todos]
+        self._said = Sources(said)
+        self._all = Sources([*other, *said, *((row.number, _all_text(row)) for row in rows)])
+        # A summary may fairly list a command, a plan or an interruption among the user's messages.
+        self._given = Sources((row.number, row.text) for row in rows if row.kind is Kind.PROMPT or row.label in _CLIENT)
+        prompts = (row.text for row in rows if row.kind is Kind.PROMPT and not row.said)
+        self._topics = {word for text in [*(text for _, text in said), *prompts] for word in keywords(text)}
+        self._of_line = lru_cache(maxsize=50_000)(self._in_line)
+
+    def find(self, summary: str) -> Iterator[Finding]:
+        section, users, fenced, theirs = 0, False, False, False
+        cited: tuple[int, ...] = ()
+        for line in summary.split("\n"):
+            title, numbers = _shape(line)
+            if line.lstrip().startswith("```"):
+                fenced = not fenced
+            elif title and not (users and line[0].isdigit() and not line.rstrip("* ").endswith(":")):
+                users, fenced, cited = bool(_USERS_SECTION.fullmatch(title)), fenced and not line.startswith("## "), ()
+                section = WORDS if users else NINE.index(slot(title)) + 1 if slot(title) in NINE else 0
+            elif not fenced and line:
+                if line[0] not in " >":
+                    cited, theirs = numbers, users or "Pinned, the user" in line[:40]
+                yield from self._of_line(line, section, (users or theirs), (*numbers, *cited)[:4])
+
+    def _in_line(self, line: str, section: int, users: bool, cited: tuple[int, ...]) -> tuple[Finding, ...]:
+        if FETCH in line or line.startswith(FOCUS) or line == NOTHING:
+            return ()
+        line = line if len(line) <= LONGEST_LINE else line[:LONGEST_LINE] + "…"
+        number = cited[0] if cited else 0
+        found = [
+            Finding(kind, f"{what}: {one_line(text, 120)}", number, section)
+            for kind, what, text in self._claims(line, users and not line.startswith(ANSWERING), cited)
+        ]
+        return tuple(found)
+
+    def _claims(self, line: str, users: bool, cited: tuple[int, ...]) -> Iterator[tuple[str, str, str]]:
+        start = _ITEM.match(line)
+        body = line.lstrip("> ") if line.lstrip().startswith(">") else line[start.end() if start else 0 :]
+        verbatim = line.lstrip().startswith(">") or (users and bool(start and "#" in start[0]))
+        if body.startswith(REFERENCE):
+            return
+        quotes = [(body, users)] if verbatim else self._quotes(line, users, cited)
+        for quote, theirs in quotes:
+            if theirs and not self._typed(quote, cited):
+                yield "made-up-message", "You never typed", quote
+            elif (
+                not theirs
+                and (width(quote) >= 20 and len(keywords(quote)) >= 3)
+                and not self._all.has_quote(quote, cited)
+            ):
+                yield "made-up-quote", "Nobody wrote", quote
+        if users and start and not quotes and not line.startswith("     ") and self._is_foreign(body):
+            yield "made-up-message", "You never typed", body
+        for path in dict.fromkeys(_PATH.findall(line)) if "." in line and not verbatim else ():
+            if not _PRODUCT.fullmatch(path) and not self._all.has_path(path, cited):
+                yield "made-up-path", "No such path in the history", path
+
+    def _quotes(self, line: str, users: bool, cited: tuple[int, ...]) -> list[tuple[str, bool]]:
+        """Each quote in a line, and whether it is given as the user's."""
+
+        def theirs(at: int) -> bool:
+            opens = users and len(line[:at].strip(" -*0123456789.#")) == 0
+            return opens or bool(_BY_USER.search(line[max(0, at - 60) : at]))
+
+        # A quote may hold quotation marks of its own, so the widest reading is tried first.
+        for opening, closing in ("“”", '""'):
+            first, last = line.find(opening), line.rfind(closing)
+            if 0 <= first < last and self._all.has_quote(line[first + 1 : last], cited):
+                return [(line[first + 1 : last], theirs(first))]
+        return [(hit[hit.lastindex], theirs(hit.start())) for hit in _QUOTE.finditer(line) if hit.lastindex]
+
+    def _typed(self, quote: str, cited: tuple[int, ...]) -> bool:
+        return self._said.has_quote(quote, cited, 2) or self._given.has_quote(quote, cited, 2)
+
+    def _is_foreign(self, retold: str) -> bool:
+        """Whether a message that is retold without quotation marks has little in common with any real one."""
+        words = keywords(retold) - _RETELLING
+        return len(words) >= 3 and len(words & self._topics) < len(words) / 3 and not self._typed(retold, ())
+
+
+_CLIENT = ("command", "interrupted", "shell")
+_RETELLING = keywords("user asked requested provided initial request message said interrupted shared pasted plan")
+
+
+@lru_cache(maxsize=50_000)
+def _shape(line: str) -> tuple[str, tuple[int, ...]]:
+    """The title, if a line is a heading, and the rows that it cites."""
+    heading = _HEADING.fullmatch(line) if len(line) < 160 else None
+    return heading[1].strip() if heading else "", tuple(int(n) for n in CITATION.findall(line[:60]) if len(n) < 10)
+
+
+def _all_text(row: Row) -> str:
+    return f"{row.text}\n{row.asked}\n{row.whole}\n{row.tool.plan}" if row.tool else row.text

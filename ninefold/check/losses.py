@@ -1,0 +1,127 @@
+"""What a summary owes to its history, and which of those things a text lacks."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from ninefold.check.finding import Finding
+from ninefold.compaction.choices import Pin
+from ninefold.conversation.rows import Row, Todo
+from ninefold.summary.facts.failures import failures
+from ninefold.summary.facts.files import changed_files, split_path
+from ninefold.summary.facts.prose import keywords
+from ninefold.summary.facts.rules import standing_rules
+from ninefold.summary.facts.words import Words, open_questions, pin_item
+from ninefold.summary.page import CONSTRAINTS, FILES, NEXT, STATE, WORDS
+from ninefold.summary.state import todo_item
+from ninefold.text import one_line, squeeze
+
+RETOLD = 0.75  # The share of its keywords that one line has to hold to count as saying the same.
+_FILE_NAME = re.compile(r"[\w.@+-]*\w", re.ASCII)
+_NEGATION = re.compile(r"(?i)\b(?:not|no|never|avoid\w*|without|stop|instead)\b|n['’]?t\b|[不别勿禁]|ない")
+
+
+@dataclass(frozen=True)
+class Owed:
+    finding: Finding
+    exact: str = ""  # A text that holds this has it.
+    keywords: frozenset[str] = frozenset()  # So has one with a line that holds enough of these.
+    share: float = RETOLD
+    negative: bool = False  # Then that line must say "not" too.
+    minor: bool = False  # Owed only by a summary that sets out to record every message.
+
+
+def owed(
+    history: Sequence[Row],
+    kept: Sequence[Row],
+    words: Sequence[Words],
+    pins: Sequence[Pin],
+    todos: Sequence[Todo],
+    project: str,
+) -> Iterator[Owed]:
+    """Most important first."""
+
+    def retellable(kind: str, label: str, text: str, number: int, section: int, item: str) -> Owed:
+        finding = Finding(kind, f"{label}: {one_line(text, 120)}", number, section, item)
+        negative = kind == "rule" and bool(_NEGATION.search(text))
+        # An item holds only the start of a long error or question.
+        start = text if kind == "rule" else text[:200]
+        return Owed(finding, squeeze(start), frozenset(keywords(start)), negative=negative)
+
+    for pin in pins:
+        finding = Finding("pin", f"Pin: {one_line(pin.text, 120)}", pin.number, CONSTRAINTS, pin_item(pin))
+        yield Owed(finding, squeeze(pin.text))
+    for rule in standing_rules(words):
+        yield retellable("rule", "Your rule", rule.text, rule.number, CONSTRAINTS, rule.item)
+    numbers = {row.number for row in history}
+    for question in open_questions([*history, *kept]):
+        if question.number in numbers:
+            yield retellable("question", "Unanswered", question.text, question.number, STATE, question.item)
+    for failure in failures([*history, *kept]):
+        if failure.open and failure.row.number in numbers:
+            yield retellable("error", "Open error", failure.errors[0], failure.row.number, STATE, failure.item)
+    for todo in todos:
+        number, item = todo_item(todo, history)
+        yield retellable("todo", "Open to-do", todo.text, number, NEXT, item)
+    for message in reversed({message.text: message for message in words}.values()):
+        text = f"Your message: {one_line(message.text, 120)}"
+        finding = Finding("instruction", text, message.number, WORDS, message.item)
+        yield Owed(finding, squeeze(message.text), frozenset(keywords(message.text)), minor=not message.telling)
+    files = [file for file in changed_files(history, project) if not file.scratch]
+    namesakes = Counter(split_path(file.path)[1] for file in files)
+    for file in sorted(files, key=lambda file: -file.last):
+        folder, name = split_path(file.path)
+        # Where two files share a name, the folder has to tell them apart.
+        parts = _FILE_NAME.findall(name) + (_FILE_NAME.findall(folder)[-1:] if namesakes[name] > 1 else [])
+        finding = Finding("file", f"File {file.verb}: {file.path}", file.number, FILES, file.item)
+        marks = frozenset(f"/{part}" for part in parts if name.isascii())
+        yield Owed(finding, file.path if folder and marks else "" if marks else name, marks, 1)
+
+
+class Losses:
+    def __init__(self, debts: Sequence[Owed]) -> None:
+        self._debts = debts
+        self._by_keyword: dict[str, list[int]] = defaultdict(list)
+        for index, debt in enumerate(debts):
+            for word in debt.keywords:
+                self._by_keyword[word].append(index)
+        self._seen_at = [0] * len(debts)  # Typing moves things only a little, so the next search starts near here.
+        self._of_line = lru_cache(maxsize=100_000)(self._in_line)
+        self._beside = lru_cache(maxsize=2)(self._held_beside)
+
+    def find(self, summary: str, beside: str, word_for_word: bool) -> Iterator[Finding]:
+        """`word_for_word` is for a summary that claims to hold all of the person's words."""
+        flat, retold = self._read(summary)
+        elsewhere = self._beside(beside)
+        for index, debt in enumerate(self._debts):
+            strict = word_for_word and debt.finding.kind == "instruction"
+            if index in elsewhere or (not strict and (debt.minor or index in retold)):
+                continue
+            at = flat.find(debt.exact, self._seen_at[index]) if debt.exact else -1
+            if at < 0 and debt.exact and self._seen_at[index]:
+                at = flat.find(debt.exact)
+            self._seen_at[index] = max(0, at - 500)
+            if at < 0:
+                yield debt.finding
+
+    def _held_beside(self, beside: str) -> set[int]:
+        flat = squeeze(beside)
+        return {index for index, debt in enumerate(self._debts) if debt.exact and not debt.minor and debt.exact in flat}
+
+    def _read(self, text: str) -> tuple[str, set[int]]:
+        lines = [self._of_line(line) for line in text.split("\n")]
+        return " ".join(flat for flat, _ in lines if flat), {index for _, retold in lines for index in retold}
+
+    def _in_line(self, line: str) -> tuple[str, list[int]]:
+        """A line without its layout, and what it retells."""
+        words = keywords(line) | {f"/{name}" for name in _FILE_NAME.findall(line[:20_000])}
+        hits = Counter(index for word in words for index in self._by_keyword.get(word, ()))
+        retold = [
+            index
+            for index, count in hits.items()
+            if count >= (debt := self._debts[index]).share * len(debt.keywords)
+            if not debt.negative or _NEGATION.search(line)
+        ]
+        return squeeze(line), retold
