@@ -112,10 +112,12 @@ class Chain:
         parents = dict(zip(preserved, [anchor, *preserved], strict=False))
         path: dict[Node, None] = {}
         node: Node | None = self.nodes[preserved[-1]] if preserved and leaf.uuid == anchor else leaf
+        spoke = leaf
         while node and node not in path:
             path[node] = None
+            spoke = node if node.speaks else spoke
             parent = parents.get(node.uuid) or (preserved[-1] if preserved and node.parent == anchor else node.parent)
-            node = (self.nodes.get(parent) or self._just_before(node, path)) if parent else None
+            node = (self.nodes.get(parent) or self._just_before(spoke, path)) if parent else None
         self._walked.update(path)
         return list(path)[::-1]
 

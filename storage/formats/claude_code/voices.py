@@ -33,7 +33,7 @@ _NOT_HISTORY = re.compile(
     r"|command_permissions|deferred_tools_record|thinking_stripped|output_style|async_hook_response"
     r"|hook_(?:cancelled|system_message|non_blocking_error|permission_decision)"
 )
-OWN_HOOK_MARK = "<ninefold-restored>"
+_OWN_HOOK = "<ninefold-restored>"  # Our hook writes it anew after each compaction, so it is no standing context.
 
 
 def user_row(id: str, record: Record, blocks: list[Block], time: str) -> Row:
@@ -82,7 +82,7 @@ def attachment_row(id: str, record: Record, time: str, renders: bool) -> Row | N
         if payload.get("commandMode", "prompt") == "prompt" and not by_machine:
             row.said = typed_part(text_of(payload.get("prompt")))[0]
             row.kind = Kind.PROMPT if row.said else Kind.NOTE
-    elif kind in ("hook_success", "hook_additional_context") and OWN_HOOK_MARK not in text:
+    elif kind in ("hook_success", "hook_additional_context") and _OWN_HOOK not in text:
         # What a hook says about one tool call is no standing context.
         if payload.get("hookEvent") in ("SessionStart", "UserPromptSubmit"):
             row.label, row.topic = f"{payload['hookEvent']} hook", Topic.HOOK
