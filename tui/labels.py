@@ -1,13 +1,15 @@
 """How a row is named in a list, in the app and on the command line."""
 
+import re
+
 import msgspec
 
 from ninefold.compaction.draft import Fate
-from ninefold.conversation import markup
 from ninefold.conversation.rows import Kind, Row
 from ninefold.text import one_line
 
 FATE_MARKS = {Fate.KEPT: "=", Fate.SUMMARISED: "~", Fate.SHORTENED: "<", Fate.DROPPED: "-"}
+_TAG = re.compile(r"</?[a-z]+[-_][\w-]+>")
 _NAMES = {Kind.THINKING: "thinking", Kind.SUMMARY: "summary", Kind.BRIDGE: "bridge", Kind.ATTACHMENT: "attached"}
 
 
@@ -20,16 +22,17 @@ def who(row: Row, speaker: str) -> str:
     return "you" if row.said or (row.kind is Kind.PROMPT and not row.label) else _NAMES.get(row.kind, "system")
 
 
+def outcome(row: Row) -> str:
+    return "" if not row.tool else "refused" if row.tool.refused else "failed" if row.tool.failed else ""
+
+
 def what(row: Row, project: str = "", limit: int = 160) -> str:
-    if row.tool:
-        subject = row.text[: limit * 4].replace(f"{project}/", "") if project else row.text
-        outcome = " · refused" if row.tool.refused else " · failed" if row.tool.failed else ""
-        answer = f" · you: {row.said}" if row.said else ""
-        return one_line(one_line(subject, 60 if answer else limit - 10) + outcome + answer, limit)
     if row.said:
-        return one_line(row.said, limit)
-    text = markup.unwrapped(row.text)[: limit * 4].removeprefix("<system-reminder>")
-    return one_line(f"{row.label}: {text}" if row.label else text, limit) or "(not recorded)"
+        return one_line(f"you: {row.said}" if row.tool else row.said, limit)
+    if row.tool:
+        return one_line(row.text[: limit * 5].replace(f"{project}/", "") if project else row.text, limit)
+    text = row.text[: limit * 5] if row.role == "assistant" else _TAG.sub(" ", row.text[: limit * 5]).strip()
+    return one_line(text if text.startswith(row.label) else f"{row.label}: {text}", limit) or "(not recorded)"
 
 
 def body(row: Row) -> str:

@@ -67,12 +67,11 @@ class NinefoldApp(App[str]):
         self.exit(SAMPLE)
 
     def go_back(self) -> None:
-        from tui.app.sessions.screen import SessionsScreen
-
         if len(self.screen_stack) > 2:
             self.pop_screen()
-        elif not isinstance(self.screen, SessionsScreen):
-            self.switch_screen(SessionsScreen())
+        elif self._first:
+            self._first = None
+            self.switch_screen(_sessions())
 
     def continue_in(self, outcome: "Outcome") -> None:
         """Return to the screen that shows the session, which is the one with a `continue_in`, and move it on."""

@@ -109,7 +109,7 @@ class DecidingPage(Page):
             self.call_later(
                 self.app.push_screen,
                 Ask("Pinned notes", fields),
-                lambda answers: answers and self.change(lambda review: pin(review, notes, answers)),
+                lambda answers: self.change(lambda review: pin(review, notes, answers)) if answers else None,
             )
 
         self.change(ask)

@@ -10,9 +10,12 @@ def key(keys: str, action: str, label: str, help: str, show: bool = True) -> Bin
 
 
 def available(screen: Screen[object]) -> dict[str, list[Binding]]:
-    """What can be done here and now, by action. The focused widget's actions come first."""
+    """What can be done here and now, by action. What is particular to this place comes first."""
     actions: dict[str, list[Binding]] = {}
     for _, binding, enabled, _ in screen.active_bindings.values():
         if enabled and binding.id and binding.tooltip:
             actions.setdefault(binding.id, []).append(binding)
-    return actions
+    bases = (*type(screen).__mro__[1:], type(screen.app))
+    inherited = {getattr(binding, "id", None) for base in bases for binding in vars(base).get("BINDINGS", ())}
+    last = {"back": 2, "help": 3}
+    return dict(sorted(actions.items(), key=lambda entry: last.get(entry[0], entry[0] in inherited)))

@@ -24,6 +24,7 @@ _INKS = {  # name: (dark, light)
     "calls": ("#8ed09a", "#1b7336"),
     "results": ("#5cbcc9", "#0f7f8c"),
     "notes": ("#b9a58f", "#7d6548"),
+    "track": ("#2c3145", "#dcdde3"),
     # Backgrounds.
     "paper": ("#14161f", "#fbfaf7"),
     "panel": ("#1d202d", "#efede7"),

@@ -18,7 +18,8 @@ def help_for(page: Page) -> Viewer:
     ]
 
     def draw(width: int) -> Iterator[Line]:
-        yield from prose(page.HELP or "", width)
+        for line in prose(page.HELP, width):
+            yield [(text.strip("*`") if style else text, style) for text, style in line]
         yield []
         for names, text in [*keys, MOVING, ("^p", "Search all of these by name")]:
             yield from wrapped([(fit(names, 10), "bold accent"), (text, "")], width, [(" " * 10, "")])

@@ -12,8 +12,8 @@ from ninefold.conversation.messages import to_messages
 from ninefold.conversation.rows import Kind
 from ninefold.tokens.counter import counter_for
 from ninefold.tokens.meter import Meter, estimate
-from storage.actions import choose
 from storage.actions.audit import findings_of
+from storage.actions.dismiss import dismiss
 from storage.actions.line import Event, around
 from storage.actions.review import Review, start_repair
 from storage.session import Session
@@ -133,4 +133,4 @@ class ChangeScreen(UndoingPage):
         if finding := self.findings.list.current:
             self.change.findings.remove(finding)
             self._show_findings()
-            self.job(partial(choose.dismiss, self.workspace, self.session, finding), writes=True)
+            self.job(partial(dismiss, self.workspace, self.session, finding), writes=True)

@@ -29,7 +29,7 @@ class EventList(LineList[Event]):
 
 class HistoryScreen(UndoingPage):
     HELP = (
-        "The agent's own compactions and your accepts, rollbacks and redos. Any numbered one can be undone or repaired. "
+        "The agent's own compactions and your accepts, rollbacks and redos. A numbered one can be undone or repaired. "
         "Each of those writes a new session; no file that the agent wrote is ever changed."
     )
     DEFAULT_CSS = "HistoryScreen EventList.pane { height: auto; max-height: 35%; min-height: 5; }"

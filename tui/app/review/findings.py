@@ -14,7 +14,7 @@ from tui.app.widgets.detail import detail
 from tui.app.widgets.line_list import LineList
 from tui.app.widgets.text_view import TextView
 
-NONE = "Nothing is found to be lost or made up. The check covers your words, rules, pins, files, open errors, to-dos and questions."
+NONE = "Nothing lost or made up was found among your words, rules, pins, files, open errors, to-dos and questions."
 
 
 def finding_line(finding: Finding, width: int) -> Line:

@@ -137,7 +137,7 @@ class ReviewScreen(DecidingPage):
         elif event.list is self.sections.parts:
             self.action_switch_attachment()
             if self.sections.editor.display:
-                self.sections.editor.focus()
+                self.sections.editor.enter()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if action in ("edit", "rewrite", "rewrite_section"):
@@ -165,7 +165,7 @@ class ReviewScreen(DecidingPage):
         self.tabs.switch(SECTIONS)
         self.sections.parts.go_to(number)
         self.sections.on_line_list_moved()
-        self.set_focus(self.sections.editor)
+        self.sections.editor.enter()
 
     def _section_at_cursor(self) -> int:
         sections, line = self.review.draft.editable, self.diff.after.current

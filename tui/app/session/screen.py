@@ -139,7 +139,7 @@ class SessionScreen(DecidingPage):
         self._notices.show(notices(found.notices))
         if (grew or found.live) and self._is_near_the_line(session, session.meter) and not self._warned:
             self._warned = True
-            self.shell.tell("The agent will soon compact by itself. An offline draft is ready: press c.", warning=True)
+            self.shell.tell("The agent will soon compact by itself. Press c for an offline draft.", warning=True)
             if found.may_store:
                 self.change(lambda review: None)
 
@@ -202,7 +202,11 @@ class SessionScreen(DecidingPage):
         from tui.app.weight.screen import WeightScreen
 
         assert self.session
-        self.app.push_screen(WeightScreen(self.session), lambda number: number and self.messages.go_to_number(number))
+        self.app.push_screen(WeightScreen(self.session), self._go_to)
+
+    def _go_to(self, number: int | None) -> None:
+        if number:
+            self.messages.go_to_number(number)
 
     def action_subagent(self) -> None:
         assert self.session and self.messages.row

@@ -27,16 +27,19 @@ class Survey:
 
 def survey(workspace: Workspace, session: Session, review: "Review | None") -> Survey:
     from storage.actions.line import line_notices
+    from storage.actions.unwanted import Unwanted
     from storage.store.work import choices_of
 
     context = session.conversation.context
-    kept = {id: fate for id, fate in review.draft.fates.items() if fate is not Fate.DROPPED} if review else {}
+    kept: dict[str, Fate] = (
+        {id: fate for id, fate in review.draft.fates.items() if fate is not Fate.DROPPED} if review else {}
+    )
     return Survey(
         choices_of(workspace.store, session.line),
         wasted_reads(context) if session.meter.rows else {},
         session.notices + line_notices(workspace, session),
         session.format.is_live(session.transcript),
-        True,
+        not Unwanted(workspace).file(session.format, session.path),
         kept,
         review.preview.after if review else None,
     )

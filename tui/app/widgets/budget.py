@@ -1,15 +1,15 @@
 """The budget bar: a window filled by kind, with the line at which the agent compacts."""
 
+import os
 from collections.abc import Iterator, Mapping
 from itertools import groupby
 
-from ninefold.tokens.meter import Limits, Meter
+from ninefold.tokens.meter import SHARES, Limits, Meter
 from tui.app.spans import Line, Span, width_of
 from tui.display import change, rounded, tokens
 
-# Neighbours differ in texture as well as in colour.
-GLYPHS = {"overhead": "▓", "summary": "█", "you": "▇", "replies": "█", "thinking": "▓", "calls": "█"}
-GLYPHS |= {"results": "▒", "notes": "▓"}
+# Without colour, neighbours differ in texture.
+GLYPHS = dict(zip(SHARES, "▒█▄▓▒█▓▄" if os.environ.get("NO_COLOR") else "▆" * len(SHARES), strict=True))
 
 
 def bar(shares: Mapping[str, int], limits: Limits, width: int) -> list[Span]:
@@ -20,7 +20,7 @@ def bar(shares: Mapping[str, int], limits: Limits, width: int) -> list[Span]:
     for name, count in shares.items():
         running += count
         cells += [(GLYPHS[name], name)] * (max(round(running * scale), count > 0) - len(cells))
-    cells += [("░", "faint")] * (width - len(cells))
+    cells += [("▂", "track")] * (width - len(cells))
     if cells:
         cells[min(int(limits.compact_at * scale), width - 1)] = ("┃", "bad")
     return [(glyph * len(list(run)), style) for (glyph, style), run in groupby(cells)]
@@ -43,7 +43,7 @@ def gauge(shares: Mapping[str, int], estimated: bool, limits: Limits, width: int
 def legend(shares: Mapping[str, int], width: int) -> Iterator[Line]:
     line: list[Span] = []
     for name, count in shares.items():
-        entry = [(GLYPHS[name], name), (f" {name} ", "muted"), (f"~{rounded(count)}  ", "")]
+        entry = [(GLYPHS[name].replace("▆", "■"), name), (f" {name} ", "muted"), (f"~{rounded(count)}  ", "")]
         if count and width_of(line + entry) - 2 > width:
             yield line
             line = []
@@ -61,7 +61,7 @@ def comparison(before: Meter, after: Meter, messages: tuple[int, int], limits: L
         (change(before.history, after.history), "bold good" if after.total < before.total else "bold warn"),
     ]
     digits = len(f"{max(messages):,}")
-    lines = []
+    lines: list[Line] = []
     for name, meter, count in (("before ", before, messages[0]), ("after  ", after, messages[1])):
         figures = [
             (f" {tokens(meter.total, meter.estimated):>10}", "bold"),
@@ -69,4 +69,4 @@ def comparison(before: Meter, after: Meter, messages: tuple[int, int], limits: L
         ]
         size = max(10, width - len(name) - width_of(figures + saving))
         lines.append([(name, "muted"), *bar(meter.shares, limits, size), *figures, *saving * (meter is after)])
-    return [*lines]
+    return lines

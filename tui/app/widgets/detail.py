@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import msgspec
 
+from ninefold.conversation import markup
 from ninefold.conversation.rows import Act, Kind, Row
 from tui.app.spans import Line, wrapped
 from tui.app.widgets import highlight
@@ -17,7 +18,9 @@ def detail(row: Row, width: int) -> Iterator[Line]:
     elif row.kind is Kind.THINKING:
         yield from highlight.plain(row.text or "The agent did not record this thinking as text.", width, "muted")
     else:
-        yield from highlight.prose(row.text, width)
+        yield from highlight.prose(
+            markup.unwrapped(row.text) or "The agent encrypted this." * (row.kind is Kind.SUMMARY), width
+        )
 
 
 def _call(row: Row, width: int) -> Iterator[Line]:

@@ -36,6 +36,11 @@ class Editor(TextArea):
         with self.prevent(TextArea.Changed):
             self.load_text(self._shown)
 
+    def enter(self) -> None:
+        """Take the focus, ready to add to the end."""
+        self.screen.set_focus(self)
+        self.move_cursor(self.document.end)
+
     def open_outside(self) -> None:
         """Hand the text to $EDITOR and take it back."""
         from textual.app import SuspendNotSupported

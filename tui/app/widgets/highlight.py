@@ -44,8 +44,12 @@ def prose(text: str, width: int) -> Iterator[Line]:
             yield from prose_line(line, width)
             continue
         yield from wrapped([(line, "muted")], width)
-        block: list[str] = []
-        closing = next((inner for inner in lines if inner.startswith("```") or block.append(inner)), "")  # type: ignore[func-returns-value]
+        block, closing = [], ""
+        for inner in lines:
+            if inner.startswith("```"):
+                closing = inner
+                break
+            block.append(inner)
         yield from code("\n".join(block), line[3:].strip(), width)
         yield from plain(closing, width, "muted")
 

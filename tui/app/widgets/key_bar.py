@@ -40,7 +40,6 @@ class KeyBar(Widget):
             line = [(f" {spinner} ", "accent"), (f"{label}… ", "text"), (f"{seconds:.0f} s" * (seconds > 1), "muted")]
             return strip_of(self, line, self.size.width)
         shown = [first for first, *_ in available(self.screen).values() if first.show]
-        shown.sort(key=lambda binding: {"back": 1, "help": 2}.get(binding.id or "", 0))
         entries = [
             (
                 binding.key,

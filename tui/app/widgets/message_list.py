@@ -8,14 +8,14 @@ from textual.binding import Binding
 from ninefold.compaction.draft import Fate
 from ninefold.conversation.rows import FROM_COMPACTION, Kind, Row
 from tui.app.keys import key
-from tui.app.spans import Line, fit
+from tui.app.spans import Line, fit, width_of
 from tui.app.widgets.line_list import LineList
-from tui.labels import FATE_MARKS, what, who
+from tui.labels import FATE_MARKS, outcome, what, who
 
+NARROW = 44
 FATE_INKS = {Fate.KEPT: "good", Fate.SUMMARISED: "muted", Fate.SHORTENED: "warn", Fate.DROPPED: "bad"}
 _KIND_INKS = {Kind.REPLY: "replies", Kind.THINKING: "thinking", Kind.CALL: "calls"}
 _KIND_INKS |= dict.fromkeys(FROM_COMPACTION, "summary")
-_EIGHTHS = " ▏▎▍▌▋▊▉█"
 
 
 @dataclass
@@ -36,47 +36,31 @@ class Marks:
 
 
 def small_bar(value: int, largest: int, width: int) -> str:
-    full, part = divmod(round(value / max(largest, 1) * width * 8), 8)
-    return ("█" * full + _EIGHTHS[part]).ljust(width)[:width]
+    full, half = divmod(round(value / max(largest, 1) * width * 2), 2)
+    return ("━" * full + "╸" * half).ljust(width)
 
 
 def message_line(row: Row, marks: Marks, width: int) -> Line:
-    name, fate = who(row, marks.speaker), marks.fate(row.id)
+    name, fate, weight = who(row, marks.speaker), marks.fate(row.id), marks.weights.get(row.id)
     gone = marks.in_context is not None and row.id not in marks.in_context
-    mine = bool(row.said) or name == "you"
-    style = (
-        "bold"
-        if mine
-        else "bad"
-        if row.tool and row.tool.failed
-        else ""
-        if row.kind in (Kind.REPLY, Kind.CALL)
-        else "muted"
-    )
-    style = (
-        "muted strike"
-        if row.rewound or (fate is Fate.DROPPED and row.kind is not Kind.THINKING)
-        else "muted"
-        if gone
-        else style
-    )
-    tag = "pin" if row.id in marks.pinned else "rewound" if row.rewound else marks.wasted.get(row.id, "")
-    weight = marks.weights.get(row.id)
-    spark = small_bar(weight or 0, marks.largest, 4) if width > 56 else ""
-    figure = f"{weight:,}" if weight is not None else "out" * gone
-    digits = max(4, len(str(row.number)))
-    return [
+    left = [
         (FATE_MARKS[fate], f"bold {FATE_INKS[fate]}") if fate else (" ", ""),
-        (f"{row.number:>{digits}} ", "muted"),
-        (fit(name, 8) + " ", "bold you" if name == "you" else _KIND_INKS.get(row.kind, "notes")),
+        (f"{row.number:>4} ", "muted"),
         (
-            fit(what(row, marks.project, max(width, 40)), width - 19 - digits - len(spark) - len(tag) - 2 * bool(tag)),
-            style,
+            fit(name, 9 if width > NARROW else 6) + " ",
+            "bold you" if name == "you" else _KIND_INKS.get(row.kind, "notes"),
         ),
-        (f" {tag} " * bool(tag), "bold warn" if tag == "pin" else "muted italic"),
-        (f" {spark}", "results"),
-        (f"{figure:>7}", "muted"),
     ]
+    tags = [("pin" * (row.id in marks.pinned), "bold warn"), (outcome(row), "bad italic")]
+    tags += [("rewound" if row.rewound else marks.wasted.get(row.id, "") * (width > NARROW), "muted italic")]
+    right = [(f" {tag}", style) for tag, style in tags if tag]
+    right += [(f" {small_bar(weight or 0, marks.largest, 4)}", "results")] * (width > 56)
+    right += [((f"{weight:,}" if weight is not None else "out" * gone).rjust(8), "muted")] * (width > NARROW)
+    if row.rewound or (fate is Fate.DROPPED and row.kind is not Kind.THINKING):
+        style = "muted strike"
+    else:
+        style = "bold" if row.said else "" if row.kind in (Kind.REPLY, Kind.CALL) and not gone else "muted"
+    return [*left, (fit(what(row, marks.project, max(width, 40)), width - width_of(left + right)), style), *right]
 
 
 class MessageList(LineList[Row | str]):
@@ -130,7 +114,8 @@ class MessageList(LineList[Row | str]):
         super().action_move(step)
 
     def _header(self, width: int) -> Line:
-        return [(fit("    # who      what", width - 8) + " ~tokens", "muted")]
+        titles = fit("    # who       what", width - 8) + " ~tokens" if width > NARROW else "    # who    what"
+        return [(titles, "muted")]
 
     def _line(self, item: Row | str, width: int) -> Line:
         if isinstance(item, str):

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from functools import partial
 
 from textual.binding import Binding
 from textual.geometry import Size
@@ -65,10 +66,10 @@ class TextView(ScrollView, can_focus=True):
             self._lines.append(line)
             if seeking and self._holds(line):
                 seeking = False
-                self.set_timer(0.1, lambda y=len(self._lines) - 3: self.scroll_to(y=y, animate=False))
+                self.set_timer(0.1, partial(self.scroll_to, y=len(self._lines) - 3, animate=False))
             # The first slice fills the pane; the rest waits in case the cursor moves on.
             if count >= most or (time.monotonic() > deadline and count >= self.size.height):
-                self.set_timer(0.05 if count >= most else 0.002, lambda more=seeking: self._lay_out(rest, more))
+                self.set_timer(0.05 if count >= most else 0.002, partial(self._lay_out, rest, seeking))
                 break
         self.virtual_size = Size(1, len(self._lines))
         self.refresh()
