@@ -9,7 +9,7 @@ from typing import Any
 from ninefold.errors import NinefoldError
 from storage.actions.survey import Found, Survey
 from storage.formats import FORMATS
-from storage.store import catalogue, operations
+from storage.store import operations
 from storage.store.catalogue import Details, Entry
 from storage.workspace import Workspace
 
@@ -71,6 +71,7 @@ def glances(survey: Survey, files: Iterable[Found], whole: bool = False) -> Iter
                 entry = entry_of(load_session(workspace, path), file.stamp)
             else:
                 entry = entry_of(Session(format, glance(format, path), file.path), file.stamp, counted=False)
+                entry.glanced = True
         except Exception:  # A sync says what is wrong with it.
             continue
         entry.gone, entry.parent = file.gone, made.source.path if made else ""
@@ -78,12 +79,12 @@ def glances(survey: Survey, files: Iterable[Found], whole: bool = False) -> Iter
             yield entry
 
 
-def details(workspace: Workspace, entry: Entry) -> Details:
-    """For the preview. A session that has not been catalogued yet is read now."""
+def read_details(workspace: Workspace, entry: Entry) -> Details:
+    """For the preview of a session that has not been catalogued yet."""
     from storage.actions.describe import details_of
     from storage.actions.load import load_session
 
-    return catalogue.details(workspace.store, entry.path) or details_of(load_session(workspace, Path(entry.path)))
+    return details_of(load_session(workspace, Path(entry.path)))
 
 
 def resume_command(entry: Entry) -> str:

@@ -41,7 +41,7 @@ def details_of(session: Session) -> Details:
         model=conversation.model,
         window=session.limits.window,
         compact_at=session.limits.compact_at,
-        rows=len(conversation.rows),
+        assumed=session.limits.assumed,
         context=[row.number for row in conversation.context],
     )
 

@@ -1,7 +1,8 @@
-"""Finds messages in every session: the newest sessions first, and in each the person's own words first."""
+"""Finds messages in every session, the newest first. Where there are too many, the likeliest of each are taken."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import partial
 
 from ninefold.conversation.rows import Kind, Row
 from storage.store import catalogue, operations, pages
@@ -12,6 +13,7 @@ from storage.workspace import Workspace
 
 SHARE = 5  # Hits from one session, when others are waiting for room.
 BEFORE, AFTER = 30, 200  # A snippet's characters around the match.
+EXCERPT = 3_000
 _RANKS = {Kind.PROMPT: 0, Kind.REPLY: 1, Kind.CALL: 2}
 
 
@@ -21,6 +23,7 @@ class Hit:
     number: int
     row: Row  # Only its kind, time and speaker.
     snippet: str
+    excerpt: str  # More of the message, with its line breaks.
     in_context: bool
     head: Entry  # The session that the line has gone on to with this row in its history, or `entry`.
 
@@ -54,10 +57,11 @@ def search(
         if matching and limit and shared >= limit:
             results.more = True
             break
-        matching.sort(key=lambda passage: (0 if passage.typed else _RANKS.get(passage.kind, 3), passage.number))
+        matching.sort(key=partial(_rank, query))
         results.more |= bool(limit and len(matching) > limit)
         found += [(entry, matching[:limit])] if matching else []
         shared += min(len(matching), SHARE)
+    found.sort(key=lambda pair: not query.is_together(pair[1][0].text))
     room = limit or sum(len(matching) for _, matching in found)
     spare = max(0, room - shared)
     for entry, matching in found:
@@ -68,20 +72,24 @@ def search(
     return results
 
 
+def _rank(query: Query, passage: Passage) -> tuple[bool, int, int]:
+    return not query.is_together(passage.text), 0 if passage.typed else _RANKS.get(passage.kind, 3), passage.number
+
+
 def _hits(
     workspace: Workspace, query: Query, entry: Entry, matching: list[Passage], known: dict[str, Entry]
 ) -> list[Hit]:
     head, inherited = _head(workspace, entry, known)
     contexts = {}
-    for holder in {entry.path, head.path}:
-        details = catalogue.details(workspace.store, holder)
-        contexts[holder] = set(details.context if details else ())
+    for path in {entry.path, head.path}:
+        details = catalogue.details(workspace.store, path)
+        contexts[path] = set(details.context if details else ())
     hits = []
     for passage in sorted(matching, key=lambda passage: passage.number):
         number = passage.number
-        holder_entry = head if number <= inherited else entry
-        held = number in contexts[holder_entry.path]
-        hits.append(Hit(entry, number, passage.outline(), _snippet(query, passage.text), held, holder_entry))
+        holder = head if number <= inherited else entry
+        held = number in contexts[holder.path]
+        hits.append(Hit(entry, number, passage.outline(), *_around(query, passage.text), held, holder))
     return hits
 
 
@@ -99,9 +107,12 @@ def _head(workspace: Workspace, entry: Entry, known: dict[str, Entry]) -> tuple[
     return entry, 0
 
 
-def _snippet(query: Query, text: str) -> str:
+def _around(query: Query, text: str) -> tuple[str, str]:
+    """The snippet and the excerpt."""
     start, end = query.spans(text, most=1)[0]
     left, right = max(0, start - BEFORE), end + AFTER
     if left and (space := text.find(" ", left, start)) >= 0:
         left = space
-    return "…" * bool(left) + " ".join(text[left:right].split()) + "…" * (right < len(text))
+    snippet = "…" * bool(left) + " ".join(text[left:right].split()) + "…" * (right < len(text))
+    lead = "\n".join(text[max(0, start - 4 * BEFORE) : start].split("\n")[-2:])
+    return snippet, "…" * (len(lead) < start) + lead + text[start : end + EXCERPT] + "…" * (end + EXCERPT < len(text))

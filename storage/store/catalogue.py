@@ -1,6 +1,7 @@
 """What is known about each session without opening it. All of it can be rebuilt from the sources."""
 
-from pathlib import Path, PurePath
+from functools import cache
+from pathlib import Path
 
 import msgspec
 from msgspec import Struct
@@ -9,6 +10,13 @@ from storage.store.database import Store
 from storage.store.sources import Stamp
 
 EDITION = 1  # Raise it when reading or indexing changes: every session is then catalogued again.
+
+
+@cache
+def folder_name(project: str) -> str:
+    """A project's short name. A numbered work tree is known by the folder above it too."""
+    parts = project.replace("\\", "/").rstrip("/").split("/")
+    return "/".join(parts[-2:]) if parts[-1].isdecimal() else parts[-1]
 
 
 class Entry(Struct, array_like=True, gc=False):
@@ -29,6 +37,7 @@ class Entry(Struct, array_like=True, gc=False):
     line: str = ""
     parent: str = ""  # The path of the session that we made it from.
     inherited: int = 0  # How many of its rows came from there.
+    glanced: bool = False  # From the file's two ends, which do not show its compactions.
     gone: bool = False  # Only the store has it. Found by looking, never stored.
 
     @property
@@ -37,8 +46,7 @@ class Entry(Struct, array_like=True, gc=False):
 
     @property
     def folder(self) -> str:
-        """The project's short name."""
-        return PurePath(self.project.replace("\\", "/")).name
+        return folder_name(self.project)
 
 
 class Details(Struct):
@@ -50,7 +58,7 @@ class Details(Struct):
     model: str = ""
     window: int = 0
     compact_at: int = 0
-    rows: int = 0
+    assumed: bool = True  # Whether the window is.
     context: list[int] = []  # The numbers of the rows that the model would be sent.
 
 

@@ -5,7 +5,6 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from itertools import filterfalse
 from operator import itemgetter
 
 LONGEST = 16  # The index keeps only this much of a word; the text itself settles the rest.
@@ -35,9 +34,9 @@ def terms(text: str) -> str:
         end = data.find(b" ", start + 2**20) + 1 or len(data)
         pieces.update(data[start:end].split())
         start = end
-    foreign = b" ".join(filterfalse(bytes.isascii, pieces)).decode().casefold()
-    plain = b" ".join(map(_shortened, filter(bytes.isascii, pieces))).decode()
-    return " ".join([plain, *map(_shortened, set(_words(foreign)))])
+    plain = set(filter(bytes.isascii, pieces))
+    foreign = b" ".join(pieces - plain).decode().casefold()
+    return " ".join([b" ".join(map(_shortened, plain)).decode(), *map(_shortened, set(_words(foreign)))])
 
 
 @dataclass(frozen=True)
@@ -73,6 +72,7 @@ class Query:
             if pieces:
                 pattern = re.compile(r"[\W_]{1,80}?".join(map(re.escape, pieces)))
                 self.parts.append(Part(pattern, _words(" ".join(pieces)), len(closing) != 1))
+        self._together = re.compile(r"\w{0,20}\W{1,20}".join(part.pattern.pattern for part in self.parts[:MOST_TERMS]))
 
     def __bool__(self) -> bool:
         return bool(self.parts)
@@ -91,8 +91,12 @@ class Query:
         folded = text.casefold()
         return all(any(part.spans(folded)) for part in self.parts)
 
+    def is_together(self, text: str) -> bool:
+        """Whether the parts follow each other, as if they had been quoted."""
+        return len(self.parts) == 1 or bool(self._together.search(text.casefold()))
+
     def spans(self, text: str, most: int = 20) -> list[tuple[int, int]]:
-        """Where in `text` each part is, the first part's places first."""
+        """Where in `text` the parts are, the best place first."""
         folded = text.casefold()
 
         def unfolded(position: int) -> int:
@@ -101,4 +105,6 @@ class Query:
             return bisect_left(range(len(text)), position, key=lambda end: len(text[:end].casefold()))
 
         found = [span for part in self.parts for span, _ in zip(part.spans(folded), range(most), strict=False)]
+        if self.parts[1:] and (together := self._together.search(folded)):
+            found.insert(0, together.span())
         return [(unfolded(start), unfolded(end)) for start, end in found]

@@ -37,7 +37,8 @@ def command(filter: Filter, order: str, limit: int | None, as_json: bool) -> Non
             [
                 {"session": entry.session, "title": entry.title, "path": entry.path, "project": entry.project}
                 | {"agent": entry.format, "updated": datetime.fromtimestamp(entry.updated, UTC)}
-                | {"tokens": entry.tokens or None, "estimated": entry.estimated, "compactions": entry.compactions}
+                | {"tokens": entry.tokens or None, "estimated": entry.estimated}
+                | {"compactions": None if entry.glanced else entry.compactions}
                 | {"parent": known[entry.parent].session if entry.parent in known else None, "gone": entry.gone}
                 for entry in entries
             ]

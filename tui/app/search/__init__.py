@@ -1,0 +1,1 @@
+"""Search across all sessions, as the user types."""
