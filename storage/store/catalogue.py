@@ -2,6 +2,7 @@
 
 from functools import cache
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -9,7 +10,8 @@ from msgspec import Struct
 from storage.store.database import Store
 from storage.store.sources import Stamp
 
-EDITION = 1  # Raise it when reading or indexing changes: every session is then catalogued again.
+T = TypeVar("T")
+EDITION = 2  # Raise it when reading or indexing changes: every session is then catalogued again.
 
 
 @cache
@@ -62,20 +64,30 @@ class Details(Struct):
     context: list[int] = []  # The numbers of the rows that the model would be sent.
 
 
+_ENTRY, _DETAILS = msgspec.json.Decoder(Entry), msgspec.json.Decoder(Details)
+
+
+def _decoded(body: bytes, decoder: msgspec.json.Decoder[T]) -> T | None:
+    """A damaged record counts as missing, and so is made again."""
+    try:
+        return decoder.decode(body)
+    except (ValueError, TypeError):
+        return None
+
+
 def entries(store: Store) -> dict[str, Entry]:
-    decode = msgspec.json.Decoder(Entry).decode
     rows = store.query("SELECT path, entry FROM catalogue WHERE edition = ?", [EDITION])
-    return {path: decode(entry) for path, entry in rows}
+    return {path: entry for path, body in rows if (entry := _decoded(body, _ENTRY))}
 
 
 def details(store: Store, path: Path | str) -> Details | None:
     rows = store.query("SELECT details FROM catalogue WHERE path = ? AND edition = ?", [str(path), EDITION])
-    return msgspec.json.decode(rows[0][0], type=Details) if rows else None
+    return _decoded(rows[0][0], _DETAILS) if rows else None
 
 
 def is_current(store: Store, path: Path, stamp: Stamp | None) -> bool:
     rows = store.query("SELECT entry FROM catalogue WHERE path = ? AND edition = ?", [str(path), EDITION])
-    return bool(rows) and msgspec.json.decode(rows[0][0], type=Entry).stamp == stamp
+    return any((entry := _decoded(body, _ENTRY)) and entry.stamp == stamp for (body,) in rows)
 
 
 def record(store: Store, entry: Entry, details: Details) -> None:

@@ -28,3 +28,11 @@ def erase(store: Store, paths: Sequence[str], names: Iterable[str]) -> bool:
                 db.execute(f"DELETE FROM {table} WHERE ? IN ({', '.join(columns)})", [path])
         pages.purge(store)
     return store.scrub()
+
+
+def erase_derived(store: Store) -> None:
+    """The next sync makes the catalogue and the index again, from the files and the sources."""
+    with store.write() as db:
+        db.execute("DELETE FROM catalogue")
+        db.execute("DELETE FROM pages")
+        db.execute("INSERT INTO page_terms (page_terms) VALUES ('delete-all')")

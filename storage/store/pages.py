@@ -14,7 +14,7 @@ from msgspec import Struct
 
 from ninefold.conversation.rows import Kind, Row, Tool
 from storage.store import sources
-from storage.store.database import Store
+from storage.store.database import Store, StoreError
 from storage.store.words import Query, terms
 
 PAGE = 2**16  # Characters.
@@ -104,7 +104,11 @@ def passages(store: Store, page: int) -> list[Passage]:
     import zstandard
 
     rows = store.query("SELECT data FROM page_texts WHERE page = ?", [page])
-    return _DECODER.decode(zstandard.decompress(rows[0][0])) if rows else []
+    try:
+        return _DECODER.decode(zstandard.decompress(rows[0][0])) if rows else []
+    except (ValueError, zstandard.ZstdError):
+        step = "Run `ninefold sync --rebuild`."
+        raise StoreError(f"The search index in {store.path} is damaged.", step) from None
 
 
 def _terms(page: Iterable[Passage]) -> str:

@@ -62,6 +62,11 @@ def _inside_word(text: str, position: int) -> bool:
     return len(pair) == 2 and pair.isalnum() and (pair.isascii() or len(_words(pair)) == 1)
 
 
+def _sequence(patterns: list[str], gap: str) -> re.Pattern[str]:
+    """Each step is atomic, or a phrase of punctuation would take exponential time on a ruled line."""
+    return re.compile("".join([*patterns[:1], *(f"(?>{gap}{pattern})" for pattern in patterns[1:])]))
+
+
 class Query:
     """Every part must be in the same message. A bare part may be the start of a word; a quoted one is whole."""
 
@@ -70,9 +75,9 @@ class Query:
         for phrase, closing, bare in _PART.findall(text.encode(errors="replace").decode().casefold()):
             pieces = [bare.strip("*").rstrip("?!,;") or bare] if bare else phrase.split()
             if pieces:
-                pattern = re.compile(r"[\W_]{1,80}?".join(map(re.escape, pieces)))
+                pattern = _sequence([re.escape(piece) for piece in pieces], r"[\W_]{1,80}?")
                 self.parts.append(Part(pattern, _words(" ".join(pieces)), len(closing) != 1))
-        self._together = re.compile(r"\w{0,20}\W{1,20}".join(part.pattern.pattern for part in self.parts[:MOST_TERMS]))
+        self._together = _sequence([part.pattern.pattern for part in self.parts], r"\w{0,20}+\W{1,20}?")
 
     def __bool__(self) -> bool:
         return bool(self.parts)

@@ -9,10 +9,15 @@ from tui.cli.syncing import sync_with_progress
 
 
 @click.command("sync")
+@click.option("--rebuild", is_flag=True, help="Make the list and the search index again from the start.")
 @json_option
-def command(as_json: bool) -> None:
+def command(rebuild: bool, as_json: bool) -> None:
     """Store and index what is new in every session."""
     workspace = open_workspace()
+    if rebuild:
+        from storage.store.erase import erase_derived
+
+        erase_derived(workspace.store)
     survey = Survey(workspace)
     done = sync_with_progress(survey, pending(survey))
     workspace.store.close()  # Which moves the log into the file, so that the size is right.
