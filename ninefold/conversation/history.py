@@ -79,10 +79,14 @@ class Conversation(Struct):
         The child may start with a copy of this conversation, whose rows then have the ids that they have here.
         """
         # Such a child records the move as a compaction of its own, which `join` stands for.
-        moves = [n for n, event in enumerate(child.compactions, 1) if [row.id for row in event.after] == list(copies)]
-        past, events = (
-            (child.compactions[moves[-1] - 1], child.compactions[moves[-1] :]) if moves else (None, child.compactions)
-        )
+        left = [[row.id for row in event.after] for event in child.compactions]
+        place = max((index for index, ids in enumerate(left) if ids == list(copies)), default=-1)
+        past, events = child.compactions[place] if place >= 0 else None, child.compactions[place + 1 :]
+        if past and past.at > len(self.rows):  # The copy holds a start that this one has lost since.
+            whole = replace(
+                self, rows=child.rows[: past.at], context=past.before, compactions=child.compactions[:place]
+            )
+            return whole.continued(child, copies, join)
         rows = list(self.rows)
         numbers = {row.id: row.number for row in rows}
         written = {row.id: row for row in (past.after if past else child.rows) if row.id in copies}

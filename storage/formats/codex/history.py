@@ -11,6 +11,7 @@ from storage.formats.codex.rollout import MARK, Json, part, parts, text
 from storage.formats.codex.tools import Calls
 
 _SEALED_TOKENS_PER_CHARACTER = 0.15
+_TURN_OPENERS = (Kind.PROMPT, Kind.SUMMARY, Kind.ATTACHMENT)  # To Codex, these are all user messages.
 _CUT_PREFIX = 60  # Codex cuts the middle out of the oldest message that it keeps.
 
 
@@ -43,8 +44,8 @@ class History:
             before = before[:-1]
         self.harness, self.reply = [], None
         if mark:
-            self.context = self._written(parts(payload, "replacement_history"), parts(mark, "rows"), id, time)
             self._branch, self.delegated = f"{text(mark, 'id')} ", False
+            self.context = self._written(parts(payload, "replacement_history"), parts(mark, "rows"), id, time)
         elif isinstance(payload.get("replacement_history"), list):
             self.context = self._replaced(parts(payload, "replacement_history"), before, id, time)
         else:
@@ -56,11 +57,10 @@ class History:
     def roll_back(self, turns: int) -> None:
         start = len(self.context)
         for index in reversed(range(start)):
-            if turns > 0 and self.context[index].kind is Kind.PROMPT:
+            if turns > 0 and self.context[index].kind in _TURN_OPENERS and self.context[index].text:
                 start, turns = index, turns - 1
         for row in self.context[start:]:
-            # Taking back a prompt that a compaction kept also takes the summary; that was not the person's doing.
-            row.rewound = self.rows[row.id].rewound = row.kind is not Kind.SUMMARY
+            row.rewound = self.rows[row.id].rewound = True
         del self.context[start:]
         self.reply = None
 
@@ -73,9 +73,11 @@ class History:
         row.number = self.rows.setdefault(row.id, row).number or len(self.rows)
         return row
 
-    def _row(self, item: Json, id: str, time: str) -> Row | None:
+    def _row(self, item: Json, id: str, time: str, ours: bool = False) -> Row | None:
         kind = text(item, "type")
-        if kind.endswith("_output"):
+        if not ours and voices.is_overhead(item):
+            self.harness.append(item)
+        elif kind.endswith("_output"):
             self._answer(self.by_call_id.get(text(item, "call_id")), items.result_content(item), item)
             self.reply = None
         elif kind in ("reasoning", "message") and item.get("role", "assistant") == "assistant":
@@ -90,13 +92,12 @@ class History:
         elif kind in items.SEALED:
             hidden = round(len(text(item, "encrypted_content")) * _SEALED_TOKENS_PER_CHARACTER)
             return Row(id, Kind.SUMMARY, "", items.blocks_of(item), time, hidden=hidden, native=[item])
-        elif kind in ("message", "agent_message") and (row := voices.user_row(id, item, time)):
+        elif kind in ("message", "agent_message"):
+            row = voices.user_row(id, item, time)
             if self.delegated and row.kind is Kind.PROMPT:
                 row.said, row.label = "", "parent agent"
             self.reply = None
             return row
-        elif kind in ("message", "additional_tools"):
-            self.harness.append(item)
         return None
 
     def _spoken(self, item: Json, id: str, time: str) -> Row:
@@ -147,7 +148,7 @@ class History:
         made = []
         for index, item in enumerate(replacement):
             mark = by_item.get(index, {})
-            if row := self._row(item, text(mark, "id") or f"{id}.{index}", time):
+            if row := self._row(item, text(mark, "id") or f"{id}.{index}", time, ours=bool(mark)):
                 made.append((row, mark))
         rows = []
         for row, mark in made:

@@ -121,6 +121,11 @@ class _Reader:
                 history.calls.witness(event, history.by_call_id.get(text(event, "call_id")))
             case "item_completed" if text(item := part(event, "item"), "type") in ("CommandExecution", "FileChange"):
                 history.calls.witness(item, history.by_call_id.get(text(item, "id")))
+            case "item_completed" | "sub_agent_activity":
+                item = part(event, "item") or event
+                call = history.by_call_id.get(text(item, "id") or text(item, "event_id"))
+                if call and call.tool:
+                    call.tool.agent = text(item, "agent_thread_id") or call.tool.agent
 
     def _count(self, info: Json) -> None:
         usage, spent = part(info, "last_token_usage"), part(info, "total_token_usage")

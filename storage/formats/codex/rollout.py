@@ -52,7 +52,7 @@ class Rollout:
             if parent is None or meta is None:
                 self.notices.append(
                     f"This session continues rollout {text(base, 'thread_id')}, which cannot be found, so its start is "
-                    "missing and Codex cannot resume it. Put that file back, or compact what is here."
+                    "missing and Codex cannot resume it. Try `ninefold restore`, or compact what is here."
                 )
                 return
             self.ancestors[parent] = number(base, "end_ordinal_exclusive")

@@ -16,7 +16,7 @@ _WRITING = re.compile(r"-delete|-exec\w*|-ok\w*|-x|-X|--exec\S*")
 _PRINTED_LINES = re.compile(r"(\d{1,9})(?:,(?:\d+|\$))?p(?:; ?[\d,$]+p)*;?")
 _QUIET = re.compile(r"2> ?(?:/dev/null|&1)")
 _TOKEN = re.compile(r"""(?:[^\s'"\\;&|<>()]|\\.|'[^']*+'|"(?:[^"\\]|\\.)*+")++|&&|\|\||[^ \t]""", re.DOTALL)
-_STARTS = re.compile(rf"\s*(?:\S*/)?(?:cd|{'|'.join(_READERS + _SEARCHERS + _SILENT)})\b")
+_LOOKS = re.compile(rf"\b(?:{'|'.join(_READERS + _SEARCHERS)})\b")
 
 
 @dataclass
@@ -43,11 +43,12 @@ def absolute(path: str, folder: str) -> str:
 
 def looked_at(command: str, folder: str) -> Looked:
     found = Looked()
-    outputs = 0
+    outputs, runs = 0, False
     for first, *filters in _pipelines(command):
         program = basename(first[0])
         if any(stage[0] not in _FILTERS or (stage[0] == "sed" and not _read(stage)) for stage in filters):
-            return Looked()
+            runs = True
+            continue
         if program == "cd" and len(first) == 2:
             folder = absolute(first[1], folder)
             continue
@@ -60,16 +61,16 @@ def looked_at(command: str, folder: str) -> Looked:
         elif program in _SEARCHERS and not any(map(_WRITING.fullmatch, first)):
             found.act = Act.SEARCH
         elif program not in _SILENT:
-            return Looked()
+            runs = True
     found.paths = list(dict.fromkeys(found.paths))
-    alone = outputs == 1 and len(found.paths) == 1
-    found.act, found.verbatim = Act.READ if alone else found.act, found.verbatim and alone
-    return found
+    if not runs and outputs == len(found.paths) == 1:
+        return Looked(Act.READ, found.paths, found.line, found.verbatim)
+    return Looked(Act.SEARCH if not runs and (found.paths or found.act is Act.SEARCH) else Act.RUN, found.paths)
 
 
 def _pipelines(command: str) -> list[list[list[str]]]:
     """The words of each stage of each pipeline. Nothing if the command redirects, nests or substitutes."""
-    if len(command) > LONGEST or not _STARTS.match(command) or "$(" in command or "`" in command:
+    if len(command) > LONGEST or not _LOOKS.search(command) or "$(" in command or "`" in command:
         return []
     pipelines: list[list[list[str]]] = [[[]]]
     for token in _TOKEN.findall(_QUIET.sub("", command)):

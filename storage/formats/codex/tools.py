@@ -119,7 +119,7 @@ def _looking(tool: Tool, commands: list[shell.Looked]) -> Tool:
         tool.act, tool.path, tool.line, tool.verbatim = Act.READ, first.paths[0], first.line, first.verbatim
         tool.also_read = ()
     else:
-        tool.act = Act.SEARCH if all(command.act is not Act.RUN or command.paths for command in commands) else Act.RUN
+        tool.act = Act.SEARCH if all(command.act is not Act.RUN for command in commands) else Act.RUN
         tool.path, tool.line, tool.verbatim = "", 0, False
         tool.also_read = [path for command in commands for path in command.paths]
     return tool

@@ -9,7 +9,6 @@ from storage.formats.codex.rollout import Json, part, text
 
 SUMMARY_OPENINGS = ("Another language model started to solve", "You were originally given instructions from a user")
 _TAG = re.compile(r"\s*<([a-z_]+)[ >]")
-# Codex sends these again whenever they are missing, so they are overhead.
 _STANDING_TAGS = ("environment_context", "user_instructions", "recommended_plugins")
 _STANDING_KINDS = ("agents_md.", "environments.", "plugins.recommend")
 # People also paste HTML and XML, so only tags that Codex is known to write count.
@@ -24,19 +23,23 @@ _REQUEST = "## My request for Codex:"
 _ANSWER = re.compile(r'"answer"\s*:\s*("(?:[^"\\]|\\.)*+")')
 
 
-def user_row(id: str, item: Json, time: str) -> Row | None:
-    """For a message that is not the model's. None if it is part of the overhead."""
-    blocks = items.blocks_of(item)
+def is_overhead(item: Json) -> bool:
+    """Whether it is among the instructions that Codex sends again whenever they are missing."""
+    if item.get("type") != "message" or item.get("role") == "assistant":
+        return item.get("type") == "additional_tools"
+    spoken = _spoken(item)
+    if item.get("role") == "user":
+        return bool(spoken) and all(_is_standing(*piece) for piece in spoken)
+    return not any(kind.startswith("hooks.") or _EVENT_TAGS.fullmatch(_tag(words)) for words, kind in spoken[:1])
+
+
+def user_row(id: str, item: Json, time: str) -> Row:
+    """For a message that is neither the model's nor overhead."""
+    blocks, spoken = items.blocks_of(item), _spoken(item)
     row = Row(id, Kind.NOTE, text_of(blocks), blocks, time, native=[item])
-    recorded = part(item, "internal_chat_message_metadata_passthrough").get("content_item_kinds")
-    kinds = [str(kind) for kind in recorded] if isinstance(recorded, list) and len(recorded) == len(blocks) else []
-    kinds = [kind.replace("unknown", "") for kind in kinds or [""] * len(blocks)]
-    spoken = [(block["text"], kind) for block, kind in zip(blocks, kinds, strict=True) if block["type"] == "text"]
     first, origin = spoken[0] if spoken else ("", "")
     tag = _tag(first)
-    standing = bool(spoken) and all(_is_standing(*piece) for piece in spoken)
-    standing = standing if item.get("role") == "user" else not _EVENT_TAGS.fullmatch(tag)
-    if ours := markup.kind_of(row.text):
+    if origin != "user.text" and (ours := markup.kind_of(row.text)):
         row.kind, row.opens = ours, True
     elif origin == "compaction.summary" or (not origin and first.startswith(SUMMARY_OPENINGS)):
         row.kind = Kind.SUMMARY
@@ -44,8 +47,6 @@ def user_row(id: str, item: Json, time: str) -> Row | None:
         row.label = f"agent {text(item, 'author')}".strip()
     elif origin.startswith("hooks."):
         row.label, row.topic = "hook", Topic.HOOK
-    elif standing:
-        return None
     elif tag == "skill" and origin != "user.text":
         row.label, row.topic = _inside(first, "name"), Topic.SKILL
     else:
@@ -55,6 +56,15 @@ def user_row(id: str, item: Json, time: str) -> Row | None:
         else:
             row.said, row.label = "", tag.replace("_", " ") or "client"
     return row
+
+
+def _spoken(item: Json) -> list[tuple[str, str]]:
+    """Each text of a message with who wrote it, where Codex recorded that."""
+    blocks = items.blocks_of(item)
+    kinds = part(item, "internal_chat_message_metadata_passthrough").get("content_item_kinds")
+    kinds = kinds if isinstance(kinds, list) and len(kinds) == len(blocks) else ["unknown"] * len(blocks)
+    texts = [(block["text"], str(kind)) for block, kind in zip(blocks, kinds, strict=True) if block["type"] == "text"]
+    return [(words, "" if kind == "unknown" else kind) for words, kind in texts]
 
 
 def _tag(message: str) -> str:
@@ -78,7 +88,7 @@ def _is_wrapped(message: str, known: object) -> bool:
 
 
 def _typed(message: str, kind: str) -> str:
-    """The person's words in one part of a message. `kind` is who wrote it, where Codex recorded that."""
+    """The person's words in one text of a message."""
     tag = _tag(message)
     if _is_wrapped(message, tag == "user_shell_command"):
         return f"! {_inside(message, 'command')}"

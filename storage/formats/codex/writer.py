@@ -38,8 +38,7 @@ def rollout_bytes(source: Transcript, stream: BinaryIO, id: str, rows: Sequence[
     numbered = rollout.meta.get("history_mode") == "paginated"
     data = bytearray()
     for ordinal, record in enumerate(_records(source, rollout, id, rows, tokens)):
-        # Codex tells a record by its first fields.
-        head = {"timestamp": record.get("timestamp")} | ({"ordinal": ordinal} if numbered else {})
+        head = {"timestamp": record.get("timestamp", "")} | ({"ordinal": ordinal} if numbered else {})
         data += jsonl.encoded([{**head, **record, **head}])
     return bytes(data)
 
@@ -57,11 +56,23 @@ def _records(source: Transcript, rollout: Rollout, id: str, rows: Sequence[Row],
         if record.get("type") in ("event_msg", "token_usage_record") and isinstance(record.get("payload"), dict):
             record["payload"] |= {key: id for key in ("thread_id", "session_id") if text(record["payload"], key)}
         yield record
-    for kind, payload in _checkpoint(source, id, rows, tokens):
+    for kind, payload in _as_a_turn(source, id, rows, tokens, rollout.meta.get("history_mode") == "paginated"):
         yield {"timestamp": stamp, "type": kind, "payload": payload}
 
 
-def _checkpoint(source: Transcript, id: str, rows: Sequence[Row], tokens: int) -> Iterator[tuple[str, Json]]:
+def _as_a_turn(
+    source: Transcript, id: str, rows: Sequence[Row], tokens: int, paginated: bool
+) -> Iterator[tuple[str, Json]]:
+    """Like /compact. As part of the turn before it, it would be ignored if that turn was rolled back."""
+    turn = {"turn_id": thread_id()}
+    yield "event_msg", {"type": "task_started", **turn, "model_context_window": source.window or None}
+    yield from _checkpoint(source, id, rows, tokens, turn)
+    marker = {"thread_id": id, **turn, "item": {"type": "ContextCompaction", "id": thread_id()}}
+    yield "event_msg", {"type": "item_completed", **marker} if paginated else {"type": "context_compacted"}
+    yield "event_msg", {"type": "task_complete", **turn, "last_agent_message": None}
+
+
+def _checkpoint(source: Transcript, id: str, rows: Sequence[Row], tokens: int, own: Json) -> Iterator[tuple[str, Json]]:
     harness, world, turn = (source.details[key] for key in ("harness", "world", "turn"))
     # With all three, Codex knows that the model has its instructions. With none, it sends them afresh.
     primed = bool(harness and world and turn)
@@ -82,7 +93,7 @@ def _checkpoint(source: Transcript, id: str, rows: Sequence[Row], tokens: int) -
     yield "compacted", {"message": summary, "replacement_history": history, MARK: {"id": id, "rows": marks}}
     if primed:
         yield "world_state", {"full": True, "state": world}
-        yield "turn_context", turn
+        yield "turn_context", turn | own
     # The old count would make Codex compact again at once.
     spent = {**NO_USAGE, "total_tokens": 0, **source.details["spent"]}
     info = {"total_token_usage": spent, "last_token_usage": {**NO_USAGE, "total_tokens": tokens}}
