@@ -10,12 +10,13 @@ from secrets import token_hex
 from typing import Any, BinaryIO
 
 import msgspec
+from msgspec.structs import replace
 
 from ninefold.conversation.builder import from_messages
-from ninefold.conversation.messages import to_messages
-from ninefold.conversation.rows import Row, text_of
+from ninefold.conversation.messages import Message, to_messages
+from ninefold.conversation.rows import Block, Row, text_block, text_of
 from ninefold.errors import NinefoldError
-from ninefold.tokens.counter import counter_for
+from ninefold.library.lists import check_shape, leading_system, overhead_of
 from ninefold.tokens.meter import Limits
 from ninefold.tokens.windows import window_of
 from storage.config import data_folder, load_config
@@ -48,30 +49,50 @@ class MessagesApi(Format):
         id = self.id_of(path)
         unreadable: list[int] = []
         form, settings, messages = _parsed(stream, unreadable)
-        # A leading system message is the system prompt, not history.
-        count = next((i for i, m in enumerate(messages) if not isinstance(m, dict) or m.get("role") != "system"), 0)
+        try:
+            check_shape(messages)
+        except NinefoldError as error:
+            raise NinefoldError(f"{path} is not a conversation. {error.cause}", error.next_step) from None
+        count = leading_system(messages)
         conversation = from_messages(messages[count:], str(settings.get("model") or ""), salt=id)
-        fixed = [text_of(settings.get("system")), *(text_of(message.get("content")) for message in messages[:count])]
-        fixed += [msgspec.json.encode(settings["tools"]).decode()] if settings.get("tools") else []
-        conversation.overhead = sum(map(counter_for(conversation.model).text, fixed))
         details = {"form": form, "settings": settings, "system": messages[:count]}
-        return Transcript(id, path, conversation, unreadable=unreadable, details=details)
+        transcript = Transcript(id, path, conversation, unreadable=unreadable, details=details)
+        conversation.overhead = overhead_of(system_prompt(transcript), settings.get("tools"), conversation.model)
+        return transcript
 
     def successor(self, source: Transcript, stream: BinaryIO, rows: Sequence[Row], tokens: int) -> tuple[Path, bytes]:
         path = source.path.with_stem(f"{_OWN_SUFFIX.sub('', source.path.stem)}.ninefold-{token_hex(4)}")
         form, settings = source.details["form"], source.details["settings"]
-        messages = source.details["system"] + to_messages(rows)
+        messages = source.details["system"] + _messages(rows)
         if form == "lines":
             return path, jsonl.encoded([settings, *messages] if settings else messages)
         document = {**settings, "messages": messages} if form == "body" else messages
         return path, msgspec.json.format(msgspec.json.encode(document)) + b"\n"
 
     def limits(self, transcript: Transcript, window: int | None) -> Limits:
-        size = window or window_of(transcript.conversation.model)
+        largest = max((row.reply.input for row in transcript.conversation.rows if row.reply), default=0)
+        size = window or window_of(transcript.conversation.model, largest)
         return Limits(size, int(size * load_config().threshold), assumed=not window)
 
     def resume(self, transcript: Transcript) -> str:
         return f"ninefold chat {shlex.quote(str(transcript.path))}"
+
+
+def system_prompt(transcript: Transcript) -> list[Block]:
+    """From the settings, and from the system messages that open the list."""
+    parts = [transcript.details["settings"].get("system"), *(m["content"] for m in transcript.details["system"])]
+    blocks = [block for part in parts for block in (part if isinstance(part, list) else [text_block(text_of(part))])]
+    return [block for block in blocks if text_of([block]).strip()]
+
+
+def _messages(rows: Sequence[Row]) -> list[Message]:
+    """They read back as the same rows: neighbours stay apart, and a system message does not become the person's."""
+    apart = [
+        replace(row, opens=True) if row.label == "system" or previous.role == "user" else row
+        for previous, row in zip([*rows[:1], *rows], rows, strict=False)
+    ]
+    system = {id(row.blocks[0]) for row in rows[1:] if row.label == "system"}
+    return [m | {"role": "system"} if id(m["content"][0]) in system else m for m in to_messages(apart)]
 
 
 def _parsed(stream: BinaryIO, unreadable: list[int]) -> tuple[str, dict[str, Any], list[Any]]:
@@ -80,7 +101,7 @@ def _parsed(stream: BinaryIO, unreadable: list[int]) -> tuple[str, dict[str, Any
     if len(data) > LARGEST_DOCUMENT:
         raise NinefoldError(f"The file is over the limit of {LARGEST_DOCUMENT >> 20} MiB.", "Split the conversation.")
     try:
-        values = list(jsonl.lenient_values(data))
+        values: list[Any] = list(jsonl.lenient_values(data))
     except (ValueError, RecursionError) as error:
         values = list(jsonl.records(BytesIO(data), msgspec.json.Decoder(dict[str, Any]), unreadable))
         if len(values) < max(1, len(unreadable)):
@@ -88,8 +109,8 @@ def _parsed(stream: BinaryIO, unreadable: list[int]) -> tuple[str, dict[str, Any
     match values:
         case [list(messages)]:
             return "list", {}, messages
-        case [{"messages": list(messages)} as body]:
-            return "body", {str(key): value for key, value in body.items() if key != "messages"}, messages
-        case [dict(settings), *messages] if "role" not in settings and "messages" not in settings:
-            return "lines", settings, messages
+        case [{"messages": list(messages)}]:
+            return "body", {key: value for key, value in values[0].items() if key != "messages"}, messages
+        case [dict(), _, *_] if values[0].keys().isdisjoint({"role", "messages"}):
+            return "lines", values[0], values[1:]
     return "lines", {}, values

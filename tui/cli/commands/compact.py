@@ -13,6 +13,14 @@ from tui.cli.output import json_option
 
 @click.command("compact")
 @click.argument("session")
+@click.option(
+    "--with",
+    "route",
+    type=click.Choice(["offline", "api", "claude"]),
+    help="Who writes the summary: ninefold itself, the Anthropic API, or your logged-in Claude Code.",
+)
+@click.option("--model", metavar="NAME", help="The model that writes it. By default the session's own.")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask before sending to the summariser that the config names.")
 @click.option("--focus", default="", metavar="TEXT", help="What the summary should favour.")
 @click.option(
     "--template", type=click.Choice(["nine", "brief"]), default="nine", help="Nine sections, or a short form."
@@ -30,6 +38,9 @@ from tui.cli.output import json_option
 @json_option
 def command(
     session: str,
+    route: str | None,
+    model: str | None,
+    yes: bool,
     focus: str,
     template: Template,
     budget: int | None,
@@ -42,6 +53,13 @@ def command(
 ) -> None:
     """Save and print a draft of the next context."""
     workspace = open_workspace()
+    summariser = route or workspace.config.summariser
+    if model and summariser == "offline":
+        raise click.UsageError("--model needs --with api or --with claude.")
     options = Options(template, budget, keep_turns, up_to, focus, not no_attachments)
     review = start_review(workspace, open_session(workspace, session), options, project)
+    if summariser != "offline":
+        from tui.cli.rewriting import rewrite
+
+        rewrite(review, summariser, model, ask=not (route or yes))
     print_draft(review, as_json, accept_it)

@@ -1,0 +1,1 @@
+"""Counting and compacting for people who write their own agent loops. `ninefold` exports the public part."""

@@ -1,0 +1,115 @@
+"""The check before each request of an agent loop."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, cast
+
+from ninefold.compaction.choices import Pin
+from ninefold.compaction.draft import Options
+from ninefold.conversation.builder import reply_of
+from ninefold.conversation.messages import Message
+from ninefold.conversation.rows import text_of
+from ninefold.errors import NinefoldError
+from ninefold.library.compaction import Compacted, Summariser
+from ninefold.library.fitting import THRESHOLD
+from ninefold.library.lists import Messages, System, checked, count_tokens, overhead_of, plain, without_thinking
+from ninefold.models.transcript import ends
+from ninefold.tokens.windows import window_of
+
+if TYPE_CHECKING:
+    from anthropic import Anthropic
+    from anthropic.types import MessageParam, Usage
+
+
+class AutoCompactor:
+    """Call `fit` before each request and `record` after it. One instance serves one conversation.
+
+    It compacts at `threshold` of the window, or sooner if a reply of `max_tokens` would not fit otherwise. It is
+    offline unless `client` is given.
+    """
+
+    def __init__(
+        self,
+        model: str,
+        *,
+        window: int | None = None,
+        threshold: float = THRESHOLD,
+        max_tokens: int = 0,
+        system: System = "",
+        tools: Messages = (),
+        client: "Anthropic | None" = None,
+        focus: str = "",
+        pins: Iterable[str] = (),
+        keep_turns: int = 0,
+    ) -> None:
+        self.model, self.window = model, window or window_of(model)
+        self.compact_at = min(int(self.window * threshold), self.window - max_tokens)
+        self._overhead = overhead_of(system, list(tools), model)
+        if not 0 < threshold <= 1 or self.compact_at <= self._overhead:
+            cause = f"A window of {self.window:,} tokens leaves no room at a threshold of {threshold}."
+            raise NinefoldError(cause, "Give a threshold from 0 to 1, a larger window or a smaller max_tokens.")
+        self.compactions = 0
+        self.last: Compacted | None = None
+        self._summariser = Summariser(model, Options(focus=focus), list(map(Pin, pins)), keep_turns, client)
+        self._sent: list[Mapping[str, Any]] = []
+        self._anchor: tuple[list[Mapping[str, Any]], int, int] | None = None  # What was sent; its tokens; the reply's.
+
+    def tokens(self, messages: Messages) -> int:
+        """The last recorded usage plus an estimate of what was added since. Without usage, all of it is estimated."""
+        listed = list(messages)
+        if self._anchor:
+            sent, taken, written = self._anchor
+            if listed[: len(sent)] == sent:
+                added = listed[len(sent) :]
+                replied = bool(written and added) and added[0]["role"] == "assistant"
+                return taken + self._count(added) + (written - self._count(added[:1]) if replied else 0)
+        return self._overhead + self._count(listed)
+
+    def record(self, usage: "Usage | Mapping[str, Any]") -> None:
+        """Give it the usage of the response to the messages that `fit` last returned."""
+        reply = reply_of("", self.model, plain(usage))
+        if reply.input and self._sent:
+            self._anchor = self._sent, reply.input, reply.output
+
+    def fit(self, messages: Messages) -> "list[MessageParam]":
+        """The messages as they are while they fit, else compacted. Go on with the list that it returns."""
+        listed = list(messages)
+        if (total := self.tokens(listed)) >= self.compact_at:
+            listed = list(self._compacted(listed, total))
+        self._sent = list(listed)
+        return cast("list[MessageParam]", listed)
+
+    def _compacted(self, messages: list[Mapping[str, Any]], total: int) -> list[Message]:
+        # Where the server counts more than we do, aim that much lower.
+        trust = min(1, (self._overhead + self._count(messages)) / total)
+        limit = int(self.compact_at * trust) - self._overhead
+        self._summariser.window = int(self.window * trust)
+        result = self._summariser.compact(checked(messages), max(limit, 1))
+        fitted, keep = checked(result.messages), 4 * max(limit, 1)
+        while self._count(fitted) >= limit and keep > 200:
+            keep = keep * 2 // 3
+            fitted = without_thinking(_with_short_results(message, keep) for message in checked(result.messages))
+        after = self._count(fitted)
+        if self._overhead + after >= self.window:
+            cause = f"What has to stay last does not fit in the window of {self.window:,} tokens."
+            raise NinefoldError(cause, "Send a shorter message, or use a model with a larger window.")
+        cut = ["The last tool results were shortened to fit."] * (after < result.after)
+        self.last = replace(result, messages=cast(Any, list(fitted)), after=after, notices=result.notices + cut)
+        self.compactions += bool(result.summary)
+        self._anchor = None
+        return fitted
+
+    def _count(self, messages: Messages) -> int:
+        return count_tokens(messages, model=self.model)
+
+
+def _with_short_results(message: Message, keep: int) -> Message:
+    if isinstance(message["content"], str):
+        return message
+    content = [
+        {**block, "content": ends(text, keep)}
+        if block["type"] == "tool_result" and len(text := text_of(block.get("content"))) > keep
+        else block
+        for block in message["content"]
+    ]
+    return {**message, "content": content}

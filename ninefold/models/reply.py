@@ -1,0 +1,108 @@
+"""Reads the sections out of a model's reply, however it chose to lay them out."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+_SCRATCH = r"(?:analysis|thinking|think)"
+_CLOSED_SCRATCH = re.compile(rf"(?is)(?<!`)<({_SCRATCH})>.*?</\1>")
+_OPEN_SCRATCH = re.compile(rf"(?im)^[ \t]*<{_SCRATCH}>")
+_SCRATCH_END = re.compile(rf"(?is)\A.*(?<!`)</{_SCRATCH}>")
+_SCRATCH_HEADING = re.compile(rf"(?i)[#* ]*{_SCRATCH}[*: ]*")
+_SUMMARY = re.compile(r"(?im)(?:^|(?<=[.:]))[ \t]*<summary>(?![^\n]{0,200}</summary>\s*\S)")
+_SUMMARY_END = re.compile(r"(?i)(?<!`)</summary>")
+_HEADING = re.compile(
+    r"(?i) {0,3}(?P<hashes>#{1,6} *)?(?P<bold>[*_]{2}|<|\[)?(?:section )?(?:(?P<number>\d)(?:[.):]| [-–—]| (?=\w)) *)?"
+    r"(?P<inner>[*_]{2})?(?P<title>[^:：*<>\]]{1,60})(?:[*>\]]* *[:：]\** *|[*>\]]+ *[-–—]? *|$)(?P<rest>.*)"
+)
+_RULE = re.compile(r"[-=_*]{3,}")
+_SYNONYMS = {
+    "goal": "task goal",
+    "primary request and intent": "task goal",
+    "key technical concepts": "architecture",
+    "files changed": "file changes",
+    "files and code sections": "file changes",
+    "files modified": "file changes",
+    "key decisions": "decisions",
+    "errors and fixes": "problems solved",
+    "user instructions": "all user instructions",
+    "all user messages": "all user instructions",
+    "current work": "current state",
+    "outstanding tasks": "next steps",
+    "pending tasks": "next steps",
+}
+
+
+@dataclass(frozen=True)
+class _Heading:
+    line: int
+    title: str
+    rank: int  # How sure its marks make us that it is one.
+    rest: str  # What follows on its line.
+
+
+def sections_of(reply: str, titles: Sequence[str], alone: str = "", finished: bool = True) -> dict[str, str]:
+    """The text under each title that the reply has. `alone` is the title, if only one was asked for."""
+    closing_tags = "|".join(f"</{title.replace(' ', '[ _-]')}>" for title in titles)
+    lines = re.sub(f"(?i){closing_tags}", "", _summary(reply, finished)).split("\n")
+    headings = _headings(lines, titles)
+    if alone and all(heading.title != alone for heading in headings):
+        headings = [_Heading(-1, alone, 0, ""), *(heading for heading in headings if heading.rank)]
+    ends = [heading.line for heading in headings[1:]] + [len(lines)]
+    texts = {h.title: _tidied([h.rest, *lines[h.line + 1 : end]]) for h, end in zip(headings, ends, strict=False)}
+    return {title: text for title, text in texts.items() if text}
+
+
+def _summary(reply: str, finished: bool) -> str:
+    """The reply without its analysis, and without what stands around the summary."""
+    text = _SCRATCH_END.sub("", _CLOSED_SCRATCH.sub("\n", reply.replace("\r\n", "\n")))
+    if opening := _SUMMARY.search(text):
+        text = text[opening.end() :]
+    elif unclosed := _OPEN_SCRATCH.search(text):
+        # Unless headings set a summary apart, all the rest may be analysis.
+        later = re.search(r"(?m)^#+ ", text[unclosed.end() :]) if finished else None
+        text = text[: unclosed.start()] + (text[unclosed.end() + later.start() :] if later else "")
+    # A summary of work on a web page may have these tags in it, in pairs.
+    ends = list(_SUMMARY_END.finditer(text))
+    if len(ends) > len(re.findall(r"(?i)(?<!`)<summary>", text)):
+        text = text[: ends[-1].start()]
+    return re.sub(r"(?s)\A```\w*\n(.*?)(?:```)?\Z", r"\1", text.strip())
+
+
+def _headings(lines: Sequence[str], titles: Sequence[str]) -> list[_Heading]:
+    known = {_plain(title): title for title in titles}
+    named, numbered, fenced = [], [], False
+    for index, line in enumerate(lines):
+        fenced ^= line.lstrip().startswith("```")
+        found = _HEADING.fullmatch(line.rstrip())
+        if not found or (fenced and not line.startswith("## ")):
+            continue
+        marked = found["hashes"] or found["bold"] or found["inner"]
+        rank = 3 if found["hashes"] else bool(marked) + bool(found["number"])
+        if title := known.get(_plain(found["title"])):
+            named.append(_Heading(index, title, rank, found["rest"]))
+        elif _SCRATCH_HEADING.fullmatch(line):
+            named.append(_Heading(index, "", 3, ""))  # It only ends the section before it.
+        elif marked and 0 < int(found["number"] or 0) <= len(titles):
+            numbered.append(_Heading(index, titles[int(found["number"]) - 1], rank, found["rest"]))
+    # Translated headings are known by their numbers alone.
+    headings = named if len(named) > 1 else sorted(named + numbered, key=lambda heading: heading.line)
+    best = {heading.title: heading.rank for heading in sorted(headings, key=lambda heading: heading.rank)}
+    return [heading for heading in headings if heading.rank == best[heading.title]]
+
+
+def _plain(title: str) -> str:
+    words = " ".join(re.findall(r"[^\W_]+", re.sub(r"\(.*", "", title).lower()))
+    return _SYNONYMS.get(words, words).removesuffix("s")
+
+
+def _tidied(lines: Sequence[str]) -> str:
+    """A heading inside a section could pass for another section."""
+    kept, fenced = [], False
+    for line in lines:
+        fenced ^= line.lstrip().startswith("```")
+        if fenced:
+            kept.append(f" {line}" if line.startswith("## ") else line)
+        elif not _RULE.fullmatch(line.strip()):
+            kept.append(re.sub(r"^#{1,6} +(.+)", r"**\1**", line.rstrip()))
+    return "\n".join(kept).strip()

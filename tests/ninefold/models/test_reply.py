@@ -1,0 +1,84 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from ninefold.models.faults import TooLong, refused_with
+from ninefold.models.reply import sections_of
+from ninefold.summary.material import NINE
+from tests.support.summaries import summary
+
+EXPECTED = {"Task goal": "Fix it.", "Decisions": "Use cents.", "Next steps": "Commit."}
+STYLES = [
+    "## {n}. {title}\n{text}",
+    "# {title}\n\n{text}\n\n---",
+    "### Section {n}: {title}\n{text}",
+    "**{n}. {title}**\n{text}",
+    "{n}. **{title}**: {text}",
+    "**{title}:** {text}",
+    "{n}) {upper}:\n   {text}",
+    "{title}\n=====\n{text}",
+    "## {n} - {title} (updated)\r\n{text}",
+    "<{tag}>\n{text}\n</{tag}>",
+    "<{tag}>{text}</{tag}>",
+    "## {n}. 見出し\n{text}",
+]
+FRAMES = [
+    "<analysis>\n## 5. Problems solved\nLEAK\n</analysis>\n<summary>\n{}\n</summary>\nAnything else? LEAK",
+    "<analysis>I will write a <summary> next. LEAK</analysis><summary>{}</summary>",
+    "<analysis>\n## 5. Problems solved\nLEAK\n<summary>\n{}",
+    "5. Problems solved: LEAK\n</analysis>\n{}",
+    "<summary>\n{}\n</summary>\n<analysis>LEAK</analysis>",
+    "{}\n<analysis>\nLEAK",
+    "Here it is:\n\n{}",
+    "```markdown\n{}\n```",
+]
+
+
+def laid_out(style, order=EXPECTED):
+    return "\n".join(
+        style.format(n=NINE.index(t) + 1, title=t, upper=t.upper(), tag=t.lower().replace(" ", "_"), text=EXPECTED[t])
+        for t in order
+    )
+
+
+@pytest.mark.parametrize("frame", FRAMES)
+@pytest.mark.parametrize("style", STYLES)
+def test_any_layout_in_any_order(style, frame):
+    assert sections_of(frame.format(laid_out(style, reversed(EXPECTED))), NINE) == EXPECTED
+
+
+def test_what_only_looks_like_a_heading_or_a_tag_stays_in_its_section():
+    state = "Next steps: see below\n1. Ran it\n```sh\n# Decisions\n```\n<details><summary>More</summary></details>"
+    found = sections_of(summary({"8. Current state": state}), NINE)
+    assert found["Current state"] == state and found["Next steps"].startswith("- Wait")
+
+
+def test_a_section_asked_for_alone_needs_no_heading():
+    assert sections_of("<analysis>x</analysis>\n- Shorter.", NINE, "Decisions") == {"Decisions": "- Shorter."}
+    assert sections_of("<analysis>\n- LEAK", NINE, "Decisions") == {}
+
+
+def test_the_analysis_never_shows_while_the_reply_streams():
+    reply = "<analysis>\n## 1. Task goal\nLEAK\n</analysis>\n" + summary()
+    assert not any("LEAK" in str(sections_of(reply[:end], NINE, finished=False)) for end in range(len(reply)))
+
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(st.lists(st.sampled_from([*FRAMES, *STYLES, "\n", "## 6. All user instructions\n", "```", "## Notes\n"])))
+def test_no_text_holds_a_heading_of_its_own(pieces):
+    assert not any("\n## " in f"\n{text}" for text in sections_of(summary() + "".join(pieces), NINE).values())
+
+
+@pytest.mark.parametrize(
+    ("message", "size", "limit"),
+    [
+        ("prompt is too long: 202095 tokens > 200000 maximum", 202_095, 200_000),
+        ("input length and `max_tokens` exceed context limit: 188240 + 21333 > 200000", 188_240, 200_000),
+        ("request (3031 tokens) exceeds the available context size (2048 tokens), try increasing it", 3_031, 2_048),
+        ("This model's maximum context length is 8,192 tokens. You requested 9,000 tokens", 9_000, 8_192),
+        ("Input is too long for requested model.", 0, 0),
+    ],
+)
+def test_overflow_in_each_servers_words(message, size, limit):
+    error = refused_with(400, message, "model", "")
+    assert isinstance(error, TooLong) and (error.size, error.limit) == (size, limit)

@@ -1,0 +1,1 @@
+"""A conversation with the Messages API, under a live budget bar."""
