@@ -21,6 +21,7 @@ _RANKS = (
     "file",
     "made-up-path",
     "made-up-quote",
+    "unchecked",
 )
 
 

@@ -9,9 +9,10 @@ from ninefold.check.sources import Sources
 from ninefold.compaction.choices import Pin
 from ninefold.compaction.edits import CITATION, slot
 from ninefold.conversation.rows import Kind, Row, Todo
+from ninefold.summary.facts.earlier import starts_midway
 from ninefold.summary.facts.prose import keywords, width
 from ninefold.summary.facts.words import ANSWERING, REFERENCE, Words
-from ninefold.summary.material import FETCH, FOCUS, NINE, NOTHING
+from ninefold.summary.material import BRIEF, FETCH, FOCUS, NINE, NOTHING
 from ninefold.summary.page import WORDS
 from ninefold.text import one_line
 
@@ -30,6 +31,7 @@ _EXTENSIONS = (
     "|ini|cfg|xml|html|css|scss|vue|svelte|lock|csv|proto|tf|ex|exs|lua|dart|scala|ipynb"
 )
 _PATH = re.compile(rf"(?a)(?<![\w./\\*<>{{}}$…@:~-])[\w./\\@~-]{{0,250}}\w\.(?:{_EXTENSIONS})(?![\w(…*/]|\.\w)")
+_PROPOSAL = re.compile(r"(?i)\b(?:e\.g\.|for example|such as|create an?\b)")
 _PRODUCT = re.compile(r"[A-Z]\w*\.js")
 
 
@@ -38,6 +40,7 @@ class Inventions:
         said = [(message.number, message.text) for message in words]
         said += [(pin.number, pin.text) for pin in pins if pin.author == "user"]
         other = [(pin.number, pin.text) for pin in pins] + [(0, todo.text) for todo in todos]
+        self._midway = starts_midway(rows)
         self._said = Sources(said)
         self._all = Sources([*other, *said, *((row.number, _all_text(row)) for row in rows)])
         # A summary may fairly list a command, a plan or an interruption among the user's messages.
@@ -46,7 +49,19 @@ class Inventions:
         self._topics = {word for text in [*(text for _, text in said), *prompts] for word in keywords(text)}
         self._of_line = lru_cache(maxsize=50_000)(self._in_line)
 
-    def find(self, summary: str) -> Iterator[Finding]:
+    def find(self, summary: str) -> list[Finding]:
+        found = list(self._claimed(summary))
+        if not self._midway or any(f"## {title}\n" in summary for title in (f"1. {NINE[0]}", BRIEF[0])):
+            return [finding for finding in found if finding]
+        # The agent saw more than the file holds. Only messages listed after one that is there can be judged.
+        later = found[found.index(None) :] if None in found else []
+        sure = [finding for finding in later if finding and finding.section == WORDS]
+        unsure = len({finding for finding in found if finding}) - len(set(sure))
+        text = f"The file starts mid-conversation, so {unsure} of the quotes and paths could not be checked."
+        return sure + [Finding("unchecked", text)] * bool(unsure)
+
+    def _claimed(self, summary: str) -> Iterator[Finding | None]:
+        """Gives None for each listed message of the user's that is real."""
         section, users, fenced, theirs = 0, False, False, False
         cited: tuple[int, ...] = ()
         for line in summary.split("\n"):
@@ -59,7 +74,8 @@ class Inventions:
             elif not fenced and line:
                 if line[0] not in " >":
                     cited, theirs = numbers, users or "Pinned, the user" in line[:40]
-                yield from self._of_line(line, section, (users or theirs), (*numbers, *cited)[:4])
+                found = self._of_line(line, section, users or theirs, (*numbers, *cited)[:4])
+                yield from found or [None] * (users and len(line) > 60 and line.endswith('"'))
 
     def _in_line(self, line: str, section: int, users: bool, cited: tuple[int, ...]) -> tuple[Finding, ...]:
         if FETCH in line or line.startswith(FOCUS) or line == NOTHING:
@@ -90,7 +106,9 @@ class Inventions:
                 yield "made-up-quote", "Nobody wrote", quote
         if users and start and not quotes and not line.startswith("     ") and self._is_foreign(body):
             yield "made-up-message", "You never typed", body
-        for path in dict.fromkeys(_PATH.findall(line)) if "." in line and not verbatim else ():
+        for path in (
+            dict.fromkeys(_PATH.findall(line)) if "." in line and not verbatim and not _PROPOSAL.search(line) else ()
+        ):
             if not _PRODUCT.fullmatch(path) and not self._all.has_path(path, cited):
                 yield "made-up-path", "No such path in the history", path
 
@@ -114,11 +132,18 @@ class Inventions:
     def _is_foreign(self, retold: str) -> bool:
         """Whether a message that is retold without quotation marks has little in common with any real one."""
         words = keywords(retold) - _RETELLING
-        return len(words) >= 3 and len(words & self._topics) < len(words) / 3 and not self._typed(retold, ())
+        return (
+            retold[:1] not in "(["
+            and len(words) >= 3
+            and len(words & self._topics) < len(words) / 3
+            and not self._typed(retold, ())
+        )
 
 
 _CLIENT = ("command", "interrupted", "shell")
-_RETELLING = keywords("user asked requested provided initial request message said interrupted shared pasted plan")
+_RETELLING = keywords(
+    "user asked requested provided initial request message said interrupted shared pasted plan invoked report"
+)
 
 
 @lru_cache(maxsize=50_000)

@@ -65,10 +65,15 @@ def owed(
     for todo in todos:
         number, item = todo_item(todo, history)
         yield retellable("todo", "Open to-do", todo.text, number, NEXT, item)
+    latest = next((message for message in reversed(words) if message.telling), None)
     for message in reversed({message.text: message for message in words}.values()):
         text = f"Your message: {one_line(message.text, 120)}"
         finding = Finding("instruction", text, message.number, WORDS, message.item)
-        yield Owed(finding, squeeze(message.text), frozenset(keywords(message.text)), minor=not message.telling)
+        if message is latest and len(message.text) <= 1_000:  # The request in hand has to be there in full.
+            yield Owed(finding, squeeze(message.text), frozenset(keywords(message.text)), 0.9)
+        else:
+            start = frozenset(keywords(message.text[:400]))
+            yield Owed(finding, squeeze(message.text), start, minor=not message.instructs)
     files = [file for file in changed_files(history, project) if not file.scratch]
     namesakes = Counter(split_path(file.path)[1] for file in files)
     for file in sorted(files, key=lambda file: -file.last):

@@ -81,6 +81,11 @@ def next_steps(
     todos: Sequence[Todo],
     goes_on: bool,
 ) -> Iterator[Offer]:
+    listed = next((row.number for row in reversed(history) if row.tool and row.tool.todos), 0)
+    since = sum(row.kind is Kind.PROMPT and row.number > listed for row in history)
+    if todos and listed and since >= 3:
+        text = f"- #{listed} The to-dos below were last updated {since} turns ago; check before acting on them."
+        yield Offer(NEXT, (3, -1, ""), text, 7.6)
     for index, todo in enumerate(todos):
         yield Offer(NEXT, (3, index, ""), todo_item(todo, history)[1], 7.5)
     if goes_on:  # The turns that are kept say what comes next.

@@ -13,9 +13,10 @@ from ninefold.text import one_line, quote
 MOST_REPLIES = 1_500
 _LOOKING = re.compile(
     r"(?i)\b(?:let me|let's|i'll|i need to) (?:\w+ )?(?:check|look|read|see|verify|run|search|find|try)\b"
+    r"|\bi['’]m (?:\w+ )?(?:checking|looking|reading|verifying|r?e?running|searching|inspecting|pulling|waiting)\b"
 )
 _CHOICE = re.compile(
-    r"(?i)\b(?:instead|rather than|decided|go with|stick with|let['’]?s (?:use|keep|not|drop|do)|option \w\b)"
+    r"(?i)\b(?:instead of|rather than|decided|go with|stick with|let['’]?s (?:use|keep|not|drop|do)|option \w\b)"
     r"|决定|改用|采用|就用|而不是|ではなく|にします|にしましょう|でいきま|採用"
 )
 
@@ -118,7 +119,7 @@ def outcomes(history: Sequence[Row], age: Ages, skip: set[int]) -> Iterator[Offe
             last = row if row.kind is Kind.REPLY else None
     for row in ([*ended, last] if last else ended)[-MOST_REPLIES // 3 :]:
         text = ends(row.tool.output if row.tool else row.text)
-        if row.number in skip or width(short := gist(text, 240)) < 30:
+        if row.number in skip or width(short := gist(text, 260)) < 30 or short.endswith(":"):
             continue
         head = f"- #{row.number} {'A subagent reported' if row.tool else 'The agent replied'}:"
         place, worth = (9, -row.number, ""), age(row.number) * (0.6 if row.tool else 1)
@@ -137,4 +138,4 @@ def _task(row: Row) -> str:
 
 
 def _states(sentence: str) -> bool:
-    return width(sentence) > 20 and not (is_chatter(sentence) or is_question(sentence) or _LOOKING.search(sentence))
+    return width(sentence) > 35 and not (is_chatter(sentence) or is_question(sentence) or _LOOKING.search(sentence))

@@ -7,7 +7,18 @@ from ninefold.compaction.edits import items
 from ninefold.conversation import markup
 from ninefold.conversation.rows import Kind, Row
 
+LARGEST_OVERHEAD = 60_000
 _HEADING = re.compile(r"## (?:\d\. )?(.+)")
+
+
+def starts_midway(history: Sequence[Row]) -> bool:
+    """Whether the first request held far more than the rows before it and any usual overhead."""
+    characters = 0
+    for row in history:
+        if row.reply and row.reply.input:
+            return row.reply.input - characters // 2 > LARGEST_OVERHEAD
+        characters += len(row.whole)
+    return False
 
 
 def earlier_summary(history: Sequence[Row]) -> Row | None:

@@ -12,7 +12,7 @@ from ninefold.summary.facts.prose import ends
 
 MOST_TEXT = 1_500_000  # Characters read, from the end.
 HALF_LIFE = 8  # Calls after which a mention counts half.
-_WEIGHTS = {"edit": 3.0, "input": 3.0, "prose": 2.0, "read": 1.5, "output": 0.6}
+_WEIGHTS = {"edit": 5.0, "input": 2.0, "prose": 2.0, "read": 1.0, "output": 0.6}
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*(?:[.-][A-Za-z0-9_]+)*")
 _CODE_LIKE = re.compile(r"[a-z][A-Z]|[A-Za-z]_[A-Za-z]|\w\w\.[a-z]{1,4}$|^_[a-z]|^[a-z]+\.[A-Z][a-z]")
 _RANDOM = re.compile(r"[0-9a-f]{8}|(?:\d[A-Za-z]+){3}|\d{4}")
@@ -56,7 +56,7 @@ def ranked_names(history: Sequence[Row], project: str, focus: set[str]) -> list[
                 folders.setdefault(name, (row, split_path(relative(folder + name, project))[0]))
             for name, count in counts.items():
                 if name in defined or (5 <= len(name) <= 60 and _CODE_LIKE.search(name)):
-                    scores[name] += weight * min(count, 6) ** 0.4 * (1.5 if name in defined else 1)
+                    scores[name] += weight * min(count, 6) ** 0.25 * (1.2 if name in defined else 1)
                     claim = weight * (10 if path else 1) * (4 if name in defined else 1)
                     if source != "prose" and claim > homes.get(name, (0,))[0]:
                         homes[name] = (claim, row, path, name in defined)
@@ -68,7 +68,7 @@ def ranked_names(history: Sequence[Row], project: str, focus: set[str]) -> list[
             row, path = folders.get(name, (row, path))
             wanted = 4 if any(word in f"{name} {path}".lower() for word in focus) else 1
             names.append(Name(name, scores[name] * wanted * (1 if path else 0.4), row, path, is_defined))
-    return sorted(names, key=lambda name: -name.score / (len(name.text) + 8))
+    return sorted(names, key=lambda name: -name.score / (len(name.text) + 4))
 
 
 def _passages(row: Row, project: str) -> Iterator[tuple[str, str, str]]:

@@ -14,7 +14,8 @@ REASON = re.compile(
     r"|ため|なので|理由|ではなく|代わりに|採用|ことにし|見送|方針|却下"
 )
 CAUSE = re.compile(
-    r"(?i)\b(?:root cause|caused by|the (?:real |actual |main )?(?:issue|problem|bug|cause|reason|fix) (?:is|was)"
+    r"(?i)\b(?:root cause|caused by|the (?:real |actual |main )?(?:issue|problem|bug|cause|reason) (?:is|was)"
+    r"|the fix (?:is|was) to"
     r"|fail(?:s|ed|ing)? (?:because|since|due)|due to|turns out)\b|原因|根因|导致|问题在于|问题是|問題は|せいで"
 )
 _CAVEAT = re.compile(
@@ -27,6 +28,7 @@ _CHATTER = re.compile(
     r"|let me know .*|好的|明白了?|完成|了解(?:しました)?|承知しました)\W*)+"
 )
 _FENCED = re.compile(r"(?ms)^[ \t]*```.*?(?:^[ \t]*```|\Z)")
+_WRAPPED = re.compile(r"\n(?<=[^\n]{60}[a-z,—]\n) *(?=[a-z])")
 _LIST_MARK = re.compile(r"^(?:[-*•+]|\d{1,3}[.)、]|#{1,6})\s+")
 _BOUNDARY = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)(?<!etc\.)\s+|(?<=[。！？])(?![”」）])\s*")
 _WORD = re.compile(rf"[{CJK}]+|[^\W{CJK}]+")
@@ -49,7 +51,7 @@ def ends(text: str, limit: int = LONGEST_READ) -> str:
 
 def sentences(text: str) -> list[str]:
     """Word for word, without code blocks, tables, quoted lines and list marks."""
-    lines = (line.strip() for line in _FENCED.sub("", ends(text)).splitlines())
+    lines = (line.strip() for line in _WRAPPED.sub(" ", _FENCED.sub("", ends(text))).splitlines())
     prose = (_LIST_MARK.sub("", line) for line in lines if not line.startswith(("|", ">")))
     return [part for line in prose for part in _BOUNDARY.split(line) if _WORD.search(part)]
 
@@ -91,8 +93,7 @@ def gist(text: str, limit: int) -> str:
     def worth(index: int) -> float:
         part = parts[index]
         cues = 2 * bool(REASON.search(part) or CAUSE.search(part)) + bool(_CAVEAT.search(part)) + ("`" in part) / 2
-        label = part.endswith((":", "：")) or width(part) < 25
-        return cues + 3 / (1 + index - telling[0]) - 2 * label
+        return cues + 3 / (1 + index - telling[0]) - 2 * _is_label(part)
 
     chosen: list[int] = []
     for index in sorted(telling, key=worth, reverse=True):
@@ -102,5 +103,9 @@ def gist(text: str, limit: int) -> str:
         if limit < 40:
             break
     # A heading whose text was left out says nothing.
-    kept = [i for i in sorted(chosen) if i + 1 in chosen or not (parts[i].endswith(":") or width(parts[i]) < 25)]
+    kept = [i for i in sorted(chosen) if i + 1 in chosen or not _is_label(parts[i])]
     return " … ".join(parts[index] for index in kept or sorted(chosen))
+
+
+def _is_label(sentence: str) -> bool:
+    return sentence.endswith((":", "：")) or width(sentence) < (20 if sentence[-1] in ".!。" else 45)

@@ -9,7 +9,7 @@ from ninefold.summary.facts.words import Words
 
 PASTE = 2_000
 LONGEST_RULE = 400
-_OPENING = r"(?:^|[,;:(] ?|\s[-–—] |\b(?:and|but|please|pls|also|just|so|oh|btw|ok) )\**"
+_OPENING = r"(?:^|[,;:(] ?|\s[-–—] |\b(?:and|but|please|pls|also|just|so|oh|btw|ok|let['’]?s) )\**"
 _COMMAND = re.compile(
     rf"(?i){_OPENING}(?:never(?! ?mind)|always|(?:do not|don['’]?t)(?! (?:know|think|see|understand|worry|get|have"
     r"|remember|care|mind|we|you|they)\b)|avoid|only (?:use|ever|edit|change|touch|run|commit)|prefer|stick (?:to|with)"
@@ -19,12 +19,16 @@ _COMMAND = re.compile(
 )
 _STANDING = re.compile(
     r"(?i)\b(?:from now on|going forward|in (?:the )?future,|at all times|must(?! (?:be (?:a|an|some\w*)|have been)\b)"
-    r"|mustn['’]t|(?:should|shall|can|to|we|you) (?:never|always)|(?:we|you) (?:should not|shouldn['’]?t)"
-    r"|(?:i|we) (?:do not|don['’]?t) want|(?:i|we)(?:'d| would)? prefer|not allowed|forbidden|off[- ]limits"
-    r"|without (?:asking|my (?:approval|permission))|(?:before|after) (?:every|each)|whenever you|every time you"
+    r"|mustn['’]t|(?:should|shall|to|we|you) (?:never|always)|(?:we|you) (?:should not|shouldn['’]?t)"
+    r"|(?:i|we) (?:do not|don['’]?t) want|(?:i|we)(?:'d| would)? prefer(?! (?:that|this|it)\W*$)"
+    r"|not allowed|forbidden|off[- ]limits"
+    r"|without (?:asking|my (?:approval|permission))|(?:run|ask)\b.{0,60} (?:before|after) (?:every|each|you|"
+    r"commit\w*|push\w*)"
+    r"|whenever you|every time you"
     r"|(?:make sure|ensure)\b.{0,60}\b(?:not|never|always|every|before))\b"
     rf"|{_OPENING}(?:use [^,;]{{1,50}},? (?:not|never|instead of|rather than|everywhere|for (?:all|every\w*))\b"
     r"|(?:reply|answer|respond|write|speak)\b[^,;]{0,30} in (?:english|chinese|japanese|german|french|spanish))"
+    r"|^(?:please )?use (?!(?:it|that|this|option)\b)\w"
     r"|^no (?!i\b|we\b|you\b|it|that|th[ei]|need|problem|worr|idea|wait|just|let|go\b|no\b|not\b|but\b|luck|change)"
     r"(?:[\w-]+ ?){1,4}(?:[.!,]|$|in\b)"
 )

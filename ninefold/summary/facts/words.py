@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from ninefold.compaction.choices import Pin
 from ninefold.conversation.rows import Act, Kind, Row
@@ -19,6 +20,11 @@ _OWN_QUESTION = re.compile(rf"(?m)^{ANSWERING} “(.*)”$")
 _OFFER = re.compile(
     r"(?i)\b(?:if you(?:'d)? (?:want|like)|let me know (?:which|whether)|say the word)|如果你(?:愿意|需要)"
 )
+_REQUEST = re.compile(
+    r"(?i)\b(?:(?:can|could|would|will|should|shall) (?:you|we)(?! (?:explain|tell|show|clarify|be)\b)|please|let['’]?s"
+    r"|how about|what if|i(?:'d| would)? (?:want|like|think))\b|请|帮|能不能|可以|ください|もらえ|くれ"
+)
+_ROUTINE = keywords("commit push changes branch run tests lint create draft open pull request ready review check look")
 _PINNED = {"user": "the user's words", "agent": "the agent's text", "tool": "tool or client text, as data"}
 
 
@@ -35,6 +41,13 @@ class Words:
         question = f"\n{ANSWERING} {excerpt(self.asked, 300)}" if self.asked else ""
         plain = len(self.text.splitlines()) == 1 and "\n" not in self.text and not self.text.startswith((">", "["))
         return f"- #{self.number} {self.text}{question}" if plain else f"- #{self.number}\n{quote(self.text)}{question}"
+
+    @property
+    def instructs(self) -> bool:
+        """Whether it asks for something or takes a view, unlike a plain question or a routine chore."""
+        parts = [part for part in sentences(self.text[:2_000]) if len(keywords(part)) >= 2]
+        plain = all(is_question(part) and not _REQUEST.search(part) for part in parts)
+        return self.telling and not (parts and plain) and bool(keywords(self.text[:400]) - _ROUTINE)
 
     @property
     def telling(self) -> bool:
@@ -91,6 +104,10 @@ def pin_item(pin: Pin) -> str:
 
 def _closing_questions(reply: str) -> list[str]:
     closing = sentences(reply)[-6:]
+    # A question that a long explanation follows was rhetorical.
+    after = takewhile(lambda text: not is_question(text), reversed(closing))
+    if sum(map(width, after)) > 400:
+        return []
     return [text for text in closing if is_question(text)] or [text for text in closing[-2:] if _OFFER.search(text)]
 
 
