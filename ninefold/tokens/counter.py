@@ -18,6 +18,7 @@ SLICE = 50_000  # tiktoken panics on a very long run of white space.
 NON_ASCII_FACTOR = 0.85
 _NON_ASCII = re.compile(r"[^\x00-\x7f]+")
 _OLDER_CLAUDE = re.compile(r"claude-(3|(opus|sonnet|haiku)-4(-[0-6])?(?!-?\d\b))")
+_FORGETFUL = re.compile(r"claude-(3|(sonnet|haiku)-4(-[0-5])?(?!-?\d\b)|opus-4(-[01])?(?!-?\d\b))")
 
 
 @lru_cache(maxsize=20_000)
@@ -50,8 +51,10 @@ class Counter:
 
     def parts(self, row: Row) -> tuple[int, int]:
         """The cost of a row's own blocks, and of its result."""
-        own = row.hidden + sum(map(self._block, row.blocks))
-        return own, self.result + self._content(row.result.get("content")) if row.result else 0
+        own = sum(map(self._block, row.blocks))
+        if row.result:
+            return own, row.hidden + self.result + self._content(row.result.get("content"))
+        return row.hidden + own, 0
 
     def rows(self, rows: Iterable[Row]) -> int:
         return sum(sum(self.parts(row)) for row in rows)
@@ -102,3 +105,8 @@ def counter_for(model: str) -> Counter:
     if "opus-4-7" in model:
         return CLAUDE_4_7
     return CLAUDE if "claude" in model or not model else OTHER
+
+
+def forgets_thinking(model: str) -> bool:
+    """Whether the API discards a turn's thinking once the next prompt comes."""
+    return bool(_FORGETFUL.search(model))

@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 
 from ninefold.conversation.history import Conversation
 from ninefold.conversation.rows import FROM_COMPACTION, Kind, Reply, Row
-from ninefold.tokens.counter import Counter, counter_for
+from ninefold.tokens.counter import Counter, counter_for, forgets_thinking
 
 SHARES = ("overhead", "summary", "you", "replies", "thinking", "calls", "results", "notes")
 _SHARE_OF = {
@@ -60,11 +60,16 @@ def measure(conversation: Conversation) -> Meter:
     figures = [figure for row in context for figure in counter.parts(row)]
     cut = 2 * next(index for index, row in enumerate(context) if row.reply is last)
     overhead = min(overhead, last.input) if cut else last.input
+    forgets = forgets_thinking(conversation.model)
+    if forgets:
+        _without_old_thinking(figures, context[: cut // 2])
     figures[:cut] = _scaled(figures[:cut], last.input - overhead)
     written = [2 * index for index, row in enumerate(context) if row.reply is last]
     if last.output:
         for index, figure in zip(written, _scaled([figures[index] for index in written], last.output), strict=True):
             figures[index] = figure
+    if forgets:
+        _without_old_thinking(figures, context)
     return _meter(context, figures, overhead, overhead + sum(figures) != last.input + last.output)
 
 
@@ -73,16 +78,30 @@ def estimate(rows: Sequence[Row], counter: Counter, overhead: int) -> Meter:
     return _meter(rows, [figure for row in rows for figure in counter.parts(row)], overhead, True)
 
 
+def _without_old_thinking(figures: list[int], rows: Sequence[Row]) -> None:
+    turn = max((index for index, row in enumerate(rows) if row.kind is Kind.PROMPT), default=0)
+    for index, row in enumerate(rows[:turn]):
+        if row.kind is Kind.THINKING:
+            figures[2 * index] = 0
+
+
 def _anchors(conversation: Conversation) -> list[Reply]:
     # Replies that a compaction kept still carry the usage of the old context.
     start = conversation.compactions[-1].at if conversation.compactions else 0
-    return [row.reply for row in conversation.context if row.reply and row.reply.input and row.number > start]
+    return _recorded(conversation.context, start)
+
+
+def _recorded(rows: Sequence[Row], after: int) -> list[Reply]:
+    return [row.reply for row in rows if row.reply and row.reply.input and row.number > after]
 
 
 def _overhead(conversation: Conversation, counter: Counter) -> int:
     """What the first request held beyond its rows. After a compaction, agents also add files that they do not log."""
     opening = next((row.reply for row in conversation.rows if row.reply and row.reply.input), None)
     candidates = [(conversation.rows, opening), (conversation.context, next(iter(_anchors(conversation)), None))]
+    # A file that starts in mid-session opens with history that it does not hold; what follows a compaction does not.
+    for earlier, later in pairwise(conversation.compactions[-4:]):
+        candidates.append((later.before, next(iter(_recorded(later.before, earlier.at)), None)))
     unexplained = []
     for rows, reply in candidates:
         if reply:

@@ -170,6 +170,7 @@ class _Reader:
         if call := self.builder.answer(block):
             node.answers = call
             tools.complete(call, record.tool_use_result)
+            call.hidden = tools.unlogged_tokens(call, str(record.version))
         return call is not None
 
     def _keep(self, row: Row | None, node: Node, record: Record) -> None:

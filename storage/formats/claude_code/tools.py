@@ -24,6 +24,7 @@ _REFUSALS = ("The user doesn't want to", "Permission for this action", "Permissi
 _FEEDBACK = re.compile(
     r"(?s)(?:the user said:|reason for the rejection:)(.*?)(?=\n\nNote: The user|\n<system-reminder>|\Z)"
 )
+_UNLOGGED_REMINDERS = re.compile(r"(1\.\d+|2\.0)\.\d+|2\.1\.([1-8]?\d|90)")
 _CLARIFY = ("The user wants to clarify these questions", "The user has indicated they have provided enough answers")
 _PARTIAL_ANSWER = re.compile(r'(?m)^- "(.*)"\n  Answer: (.*(?:\n(?!- ").*)*)')
 _ANSWER = re.compile(r'(?s)"(.+?)"="(.*?)"(?=, "|\. You can now| user notes:| selected |\.?$)')
@@ -83,6 +84,14 @@ def complete(call: Row, side_copy: msgspec.Raw) -> None:
         tool.todos[0].key = created[1]
     elif tool.name == "Write" and tool.changes and "has been updated" in tool.output[:1_000]:
         tool.changes[0].verb = "edited"
+
+
+def unlogged_tokens(call: Row, version: str) -> int:
+    """Before 2.1.91, clients sent reminders with results and did not record them. These are average sizes."""
+    if not _UNLOGGED_REMINDERS.fullmatch(version):
+        return 0
+    echo = call.tool.todos if call.tool and version.startswith("1.") else ()
+    return 30 + sum(20 + len(todo.text) // 4 for todo in echo) + 60 * bool(echo)
 
 
 def _set_answers(call: Row, answers: list[tuple[str, str]]) -> None:

@@ -1,6 +1,7 @@
 """Accepting and rolling back Codex sessions, through the command line."""
 
 import json
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -133,3 +134,22 @@ def test_the_name_and_the_files_that_were_read_follow(home):
     outcome = accepted("compact", session.id)
     assert "TAX = 19" in context(outcome["session"])[2]["content"][0]["text"]
     assert [(entry["id"], entry["thread_name"]) for entry in records(index)][1:] == [(outcome["session"], "Rounding")]
+
+
+def test_a_fork_is_restored_with_its_parent(home):
+    parent = worked(CodexSession(paginated=True))
+    fork = CodexSession(paginated=True, parent=parent).turn("Forked.")
+    files = {session.write(home / ".codex"): session.data for session in (parent, fork)}
+    run("sync")
+    shutil.rmtree(home / ".codex")
+    run("restore", fork.id)
+    assert {path: path.read_bytes() for path in files} == files
+
+
+def test_a_compaction_that_left_nothing_can_be_undone(home):
+    session = worked(CodexSession())
+    session.write(home / ".codex")
+    old = context(session.id)
+    session.add("compacted", {"message": "", "replacement_history": []}).write(home / ".codex")
+    assert "neither a summary nor your request" in json.dumps(run("show", session.id))
+    assert context(run("rollback", session.id, "--compaction", 1)["session"]) == old
