@@ -1,0 +1,89 @@
+"""Times ninefold and its peers alike: a scratch home, no network, and the median of a few runs."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryFile
+
+from tests.benchmarks.terminal import Terminal
+
+NINEFOLD = str(Path(sys.executable).with_name("ninefold"))
+# Some peers install hooks, update themselves or report usage unless they are told not to.
+QUIET = {"DO_NOT_TRACK": "1", "AGENTSVIEW_TELEMETRY_ENABLED": "0", "AGENTSVIEW_DISABLE_UPDATE_CHECK": "1"}
+QUIET |= {f"COZEMPIC_NO_{name}": "1" for name in ("AUTO_INIT", "GLOBAL_INIT", "AUTO_UPDATE", "TELEMETRY")}
+QUIET |= {"AGENTSVIEW_NO_DAEMON": "1", "PATH": "/usr/bin:/bin", "LANG": "C.UTF-8"}
+NO_NETWORK = ["unshare", "-n" if os.geteuid() == 0 else "-rn"]
+
+
+@dataclass
+class Figure:
+    seconds: float
+    megabytes: float = 0  # The peak of the largest process.
+
+    def __str__(self):
+        return f"{self.seconds:.2f} s" + f", {self.megabytes:.0f} MB" * bool(self.megabytes)
+
+
+@dataclass
+class Bench:
+    home: Path
+    peers: Path | None
+    runs: int
+
+    def peer(self, name, *arguments):
+        path = self.peers and self.peers / name
+        return [str(path), *map(str, arguments)] if path and path.exists() else None
+
+    def empty_stores(self):
+        for entry in self.home.glob(".*"):
+            if entry.is_dir() and entry.name not in (".claude", ".codex"):
+                shutil.rmtree(entry)
+
+    def terminal(self, *command):
+        return Terminal([*NO_NETWORK, *map(str, command)], {**QUIET, "HOME": str(self.home)})
+
+    def start(self, *command, **streams):
+        env = {**QUIET, "HOME": str(self.home)}
+        return subprocess.Popen(
+            [*NO_NETWORK, *map(str, command)], env=env, cwd=self.home, stdin=subprocess.DEVNULL, **streams
+        )
+
+    def once(self, *command):
+        """The figure for one whole process, and what it printed."""
+        with TemporaryFile() as output, TemporaryFile() as errors:
+            # A child's peak memory starts from its parent's, so a small process stands between.
+            started = time.perf_counter()
+            code = self.start("/usr/bin/time", "-f", "%M", *command, stdout=output, stderr=errors).wait()
+            seconds = time.perf_counter() - started
+            output.seek(0), errors.seek(0)
+            if code:
+                raise RuntimeError(f"{command} failed: {errors.read()[-500:]}")
+            return Figure(seconds, int(errors.read().split()[-1]) / 1024), output.read()
+
+    def ninefold(self, *arguments):
+        figure, output = self.once(NINEFOLD, *arguments, "--json")
+        return figure, json.loads(output)
+
+    def process(self, command, fresh=False, runs=None):
+        return command and self._median(lambda: self.once(*command)[0], fresh, runs)
+
+    def first_screen(self, command, pattern, fresh=False):
+        def once():
+            with self.terminal(*command) as terminal:
+                return Figure(terminal.wait_for(pattern), terminal.peak_megabytes)
+
+        return command and self._median(once, fresh, None)
+
+    def _median(self, once, fresh, runs):
+        figures = []
+        for _ in range(runs or self.runs):
+            if fresh:
+                self.empty_stores()
+            figures.append(once())
+        return Figure(median(f.seconds for f in figures), median(f.megabytes for f in figures))
