@@ -21,5 +21,6 @@ def is_running(pid: object) -> bool:
 
 def own_command() -> str:
     """By its full path, because an agent's shell may not have ours on its PATH."""
-    script = Path(sys.executable).with_name("ninefold")
-    return shlex.join([str(script)] if script.is_file() else [sys.executable, "-m", "tui"])
+    script = Path(sys.executable).with_name("ninefold.exe" if os.name == "nt" else "ninefold")
+    # Without -P, a folder called tui in the agent's project would be run instead.
+    return shlex.join([str(script)] if script.is_file() else [sys.executable, "-P", "-m", "tui"])

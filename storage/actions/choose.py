@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from ninefold.compaction.choices import Choices, Pin
 from ninefold.conversation.rows import Kind, Row
 from ninefold.conversation.secrets import without_secrets
+from ninefold.errors import NinefoldError
+from ninefold.text import well_formed
 from storage.session import Session
 from storage.store.work import changing_choices
 from storage.workspace import Workspace
@@ -22,23 +24,30 @@ def pin(workspace: Workspace, session: Session, rows: Sequence[Row], pinned: boo
 
 
 def note(workspace: Workspace, session: Session, text: str, pinned: bool = True) -> Choices:
+    new = Pin(well_formed(text))
+    if not text.strip():
+        raise NinefoldError("The note is empty.", "Write what every later compaction should carry.")
     with changing_choices(workspace.store, session.line) as choices:
-        choices.pins = [other for other in choices.pins if other != Pin(text)] + [Pin(text)] * pinned
+        choices.pins = [other for other in choices.pins if other != new] + [new] * pinned
     return choices
 
 
 def drop(workspace: Workspace, session: Session, rows: Sequence[Row], dropped: bool = True) -> Choices:
-    ids = {row.id for row in rows}
     with changing_choices(workspace.store, session.line) as choices:
-        choices.dropped = choices.dropped | ids if dropped else choices.dropped - ids
-        choices.pins = [other for other in choices.pins if other.row not in choices.dropped]
+        mark_dropped(choices, rows, dropped)
     return choices
+
+
+def mark_dropped(choices: Choices, rows: Sequence[Row], dropped: bool) -> None:
+    ids = {row.id for row in rows}
+    choices.dropped = choices.dropped | ids if dropped else choices.dropped - ids
+    choices.pins = [other for other in choices.pins if other.row not in choices.dropped]
 
 
 def reword(workspace: Workspace, session: Session, row: Row, text: str) -> Choices:
     """For a call, `text` replaces its output."""
     with changing_choices(workspace.store, session.line) as choices:
-        choices.rewritten[row.id] = text
-        (new,) = choices.applied([row]) or [row]
+        choices.rewritten[row.id] = well_formed(text)
+        (new,) = without_secrets(choices.applied([row]) or [row])
         choices.pins = [Pin.of(new) if other.row == row.id else other for other in choices.pins]
     return choices

@@ -2,7 +2,6 @@
 
 import os
 import sys
-from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -66,8 +65,8 @@ def _catalogue(workspace: Workspace, path: Path) -> Entry | None:
 
 def serve() -> None:
     """Input starts with the store's path and the config. Each answer is a Synced, or a StoreError's parts."""
-    with suppress(AttributeError, OSError):
-        os.nice(5)
+    if "--politely" in sys.argv and hasattr(os, "nice"):
+        os.nice(10)
     place, config = msgspec.json.decode(sys.stdin.buffer.readline(), type=tuple[str, Config])
     workspace = Workspace(Store(Path(place)), config)
     # Whatever a power cut takes back, the next sync stores again.

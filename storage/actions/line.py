@@ -1,18 +1,22 @@
 """A line's log, read: where it stands now, and the contexts that going back would give."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from ninefold.conversation.history import Compaction, Conversation
+from ninefold.conversation.messages import to_messages
 from ninefold.conversation.rows import Row
+from ninefold.errors import NinefoldError
 from ninefold.text import plural
 from storage.actions.load import load_session, load_snapshot
 from storage.session import Session
 from storage.store import operations
 from storage.store.operations import Operation
+from storage.store.sources import Snapshot, stamp_of
 from storage.store.work import Basis
 from storage.workspace import Workspace
 
@@ -37,7 +41,8 @@ class Event:
     def description(self) -> str:
         if operation := self.operation:
             what = f"of compaction {operation.compaction} " if operation.compaction else ""
-            return f"{operation.kind} {what}→ {'new' if operation.copies else 'earlier'} session {operation.target.session}"
+            which = "new" if operation.copies else "earlier"
+            return f"{operation.kind} {what}→ {which} session {operation.target.session}"
         assert self.compaction
         size = f" at {self.compaction.tokens:,} tokens" if self.compaction.tokens else ""
         return f"the agent's {self.kind} compaction{size}, after #{self.compaction.at}"
@@ -51,38 +56,62 @@ def followed(path: str, log: Sequence[Operation]) -> Path:
     return Path(path)
 
 
+def departure(session: Session, log: Sequence[Operation]) -> list[Operation]:
+    """The operations that have led away from this session. Empty if the line is still there, or has come back."""
+    here = path = str(session.path)
+    steps: list[Operation] = []
+    for operation in log:
+        if operation.target.path == here:
+            steps, path = [], here
+        elif operation.source.path in (here, path):
+            steps, path = [*steps * (operation.source.path != here), operation], operation.target.path
+    return steps
+
+
 def stranded(workspace: Workspace, session: Session) -> tuple[Operation | None, list[Row]]:
     """The operation that last left this session, if none has come back, and the turns that it gained since."""
-    path = str(session.path)
-    log = [op for op in operations.of_line(workspace.store, session.line) if path in (op.source.path, op.target.path)]
-    if not log or log[-1].source.path != path:
-        return None, []
-    if not session.path.exists() or session.path.stat().st_size == log[-1].source.size:
-        return log[-1], []
-    return log[-1], session.conversation.turns_since(load_snapshot(workspace, log[-1].source).conversation.rows)
+    steps = departure(session, operations.of_line(workspace.store, session.line))
+    if not steps or not _has_changed(steps[0].source):
+        return next(iter(steps), None), []
+    then = load_snapshot(workspace, steps[0].source, session)
+    return steps[0], session.conversation.turns_since(then.conversation.rows)
 
 
 def line_notices(workspace: Workspace, session: Session) -> list[str]:
     """Says when the user is looking at, or has gone on working in, a session that the line has left."""
-    left, turns = stranded(workspace, session)
-    if left:
-        gained = f", but this one gained {plural(len(turns), 'message')} afterwards" if turns else ""
-        return [f"The line moved on to {left.target.session}{gained}."]
-    created = operations.creator(workspace.store, session.id)
-    if created and (parent := Path(created.source.path)).exists() and parent.stat().st_size != created.source.size:
-        turns = stranded(workspace, load_session(workspace, parent))[1]
-        if turns:
-            return [f"The earlier session {created.source.session} gained {plural(len(turns), 'message')} afterwards."]
+    if steps := departure(session, operations.of_line(workspace.store, session.line)):
+        turns = stranded(workspace, session)[1]
+        gained = f", but this one gained {counted(turns)} afterwards" if turns else ""
+        return [f"The line moved on to {steps[-1].target.session}{gained}."]
+    parent = session.parent
+    if parent and parent.snapshot and _has_changed(parent.snapshot):
+        with suppress(NinefoldError):  # This session does not need the earlier file.
+            earlier = load_session(workspace, parent.path, parent)
+            if turns := earlier.conversation.turns_since(session.conversation.rows):
+                return [f"The earlier session {parent.id} gained {counted(turns)} afterwards."]
     return []
+
+
+def counted(rows: Sequence[Row]) -> str:
+    return plural(len(to_messages(rows)), "message")
 
 
 def head(workspace: Workspace, session: Session) -> Session:
     """The session that the line continues in. One that the user went on working in is its own head."""
-    left, turns = stranded(workspace, session)
-    if left is None or turns:
+    steps = departure(session, operations.of_line(workspace.store, session.line))
+    if not steps or stranded(workspace, session)[1]:
         return session
-    later = [op for op in operations.of_line(workspace.store, session.line) if op.id >= left.id]
-    return load_session(workspace, followed(str(session.path), later))
+    return load_session(workspace, Path(steps[-1].target.path), session)
+
+
+def left_by(workspace: Workspace, operation: Operation, known: Session) -> tuple[Session, bool]:
+    """The session that an operation left, and whether its file still holds it. If not, it is read from the store."""
+    then = load_snapshot(workspace, operation.source, known)
+    with suppress(NinefoldError):
+        now = load_session(workspace, then.path, then)
+        if {row.id for row in now.conversation.rows}.issuperset(row.id for row in then.conversation.rows):
+            return now, True
+    return then, False
 
 
 def events(workspace: Workspace, session: Session) -> list[Event]:
@@ -101,7 +130,9 @@ def around(workspace: Workspace, session: Session, event: Event) -> tuple[Conver
         return session.conversation, event.compaction
     operation = event.operation
     assert operation
-    source, target = (load_snapshot(workspace, side).conversation for side in (operation.source, operation.target))
+    target_session = load_snapshot(workspace, operation.target, session)
+    source = load_snapshot(workspace, operation.source, target_session).conversation
+    target = target_session.conversation
     change = Compaction(
         str(operation.id), operation.kind, operation.time, len(source.rows), source.context, target.context
     )
@@ -111,16 +142,34 @@ def around(workspace: Workspace, session: Session, event: Event) -> tuple[Conver
 def based(workspace: Workspace, session: Session, basis: Basis) -> Conversation:
     """The session's conversation with the context that `basis` asks for."""
     conversation = session.conversation
-    if basis.undo:
-        context = conversation.undone(session.compaction(basis.undo))
-    elif basis.reverse:
+    if basis.reverse:
         (operation,) = [op for op in operations.of_line(workspace.store, session.line) if op.id == basis.reverse]
-        earlier = load_session(workspace, Path(operation.source.path)).conversation
-        context = earlier.context + conversation.turns_since(earlier.rows)
+        earlier = left_by(workspace, operation, session)[0].conversation
+        start, later = earlier.context, conversation.turns_since(earlier.rows)
+    elif basis.undo:
+        event = session.compaction(basis.undo)
+        start, later = event.before, conversation.undone(event)[len(event.before) :]
     elif basis.repair and (event := session.compaction(basis.repair)) is not conversation.compactions[-1]:
-        context = event.after + conversation.turns_since(conversation.rows[: event.at] + event.after)
+        start, later = event.after, conversation.turns_since(conversation.rows[: event.at] + event.after)
     else:
         return conversation
+    return _with_context(conversation, start + later if basis.carry else start)
+
+
+def _with_context(conversation: Conversation, wanted: list[Row]) -> Conversation:
+    """Rows from another branch of the line get the numbers that they will have once this context is written."""
+    rows, context = list(conversation.rows), []
+    recorded = {row.id: row for row in rows}
+    for row in wanted:
+        if row.id not in recorded:
+            rows.append(recorded.setdefault(row.id, replace(row, number=len(rows) + 1)))
+        if not recorded[row.id].rewound:
+            context.append(replace(row, number=recorded[row.id].number))
     # No model has seen this context, so none of the recorded usage describes it.
-    unseen = Compaction("", "rollback", "", len(conversation.rows), [], [])
-    return replace(conversation, context=context, compactions=[*conversation.compactions, unseen])
+    unseen = Compaction("", "rollback", "", len(rows), [], [])
+    return replace(conversation, rows=rows, context=context, compactions=[*conversation.compactions, unseen])
+
+
+def _has_changed(snapshot: Snapshot) -> bool:
+    stamp = stamp_of(snapshot.path)
+    return stamp is not None and stamp[0] != snapshot.size

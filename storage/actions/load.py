@@ -1,28 +1,35 @@
 """Reads a session, from its file or from the store, and joins it to the sessions that it was made from."""
 
 import gc
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from ninefold.conversation.history import Compaction
 from ninefold.errors import NinefoldError
+from ninefold.text import well_formed
 from storage.actions.find import find_session
 from storage.formats import FORMATS, HEAD, format_of
 from storage.formats.format import Format, Transcript
 from storage.session import Session
 from storage.store import operations, sources
+from storage.store.operations import Operation
 from storage.store.sources import Snapshot
 from storage.workspace import Workspace
 
 
 def open_session(workspace: Workspace, name: str) -> Session:
-    return load_session(workspace, find_session(workspace, name))
+    return load_session(workspace, find_session(workspace, _in_unicode(name)))
 
 
-def load_session(workspace: Workspace, path: Path) -> Session:
-    if not path.exists() and (snapshot := sources.latest(workspace.store, path)):
-        return load_snapshot(workspace, snapshot)
+def load_session(workspace: Workspace, path: Path, known: Session | None = None) -> Session:
+    """`known` is a session that is already in memory. What the two have in common is not read again."""
+    path = Path(_in_unicode(str(path.resolve())))
+    stamp, stored = sources.stamp_of(path), sources.stored_file(workspace.store, path)
+    snapshot = sources.latest(workspace.store, path) if stored and stamp in (None, stored.stamp) else None
+    if snapshot and (stamp is None or _among(known, snapshot)):
+        return load_snapshot(workspace, snapshot, known)
     try:
         with path.open("rb", buffering=2**20) as stream, _without_collection():
             format = format_of(path, stream.read(HEAD))
@@ -36,11 +43,17 @@ def load_session(workspace: Workspace, path: Path) -> Session:
         if len(transcript.unreadable) > 2:
             raise NinefoldError(f"{path} is not JSON Lines.", "Each record needs one line; `jq -c .` puts it so.")
         raise NinefoldError(f"{path} holds no messages.", "Choose another from `ninefold list`.")
-    return _joined(workspace, format, transcript)
+    session = _joined(workspace, format, transcript, known)
+    if snapshot and stamp and sources.stamp_of(path) == stamp and snapshot.size == stamp[0]:
+        session.snapshot = snapshot
+    return session
 
 
-def load_snapshot(workspace: Workspace, snapshot: Snapshot) -> Session:
-    return _joined(workspace, FORMATS[snapshot.format], read_snapshot(workspace, snapshot))
+def load_snapshot(workspace: Workspace, snapshot: Snapshot, known: Session | None = None) -> Session:
+    session = _among(known, snapshot)
+    session = session or _joined(workspace, FORMATS[snapshot.format], read_snapshot(workspace, snapshot), known)
+    session.snapshot = snapshot
+    return session
 
 
 def read_snapshot(workspace: Workspace, snapshot: Snapshot) -> Transcript:
@@ -51,25 +64,54 @@ def read_snapshot(workspace: Workspace, snapshot: Snapshot) -> Transcript:
 
 def keep_session(workspace: Workspace, session: Session) -> Snapshot:
     """Bring the stored copy up to date with the file, if that is still there."""
-    if not session.path.exists() and (snapshot := sources.latest(workspace.store, session.path)):
+    return keep_bytes(workspace, session.path, session.format.name, session.id)
+
+
+def keep_bytes(workspace: Workspace, path: Path, format: str, id: str) -> Snapshot:
+    stamp = sources.stamp_of(path)
+    if stamp is None and (snapshot := sources.latest(workspace.store, path)):
         return snapshot
-    with session.path.open("rb") as stream:
-        modified = session.path.stat().st_mtime_ns
-        return sources.keep(workspace.store, session.path, session.format.name, session.id, stream, modified)
+    with path.open("rb") as stream:
+        return sources.keep(workspace.store, path, format, id, stream, stamp[1] if stamp else 0)
 
 
-def _joined(workspace: Workspace, format: Format, transcript: Transcript) -> Session:
-    steps = []
-    first = transcript
-    while operation := operations.creator(workspace.store, first.id):
-        steps.append((operation, first))
-        first = read_snapshot(workspace, operation.source)
-    conversation = first.conversation
-    for operation, child in reversed(steps):
-        join = Compaction(str(operation.id), operation.kind, operation.time, 0, [], [])
-        conversation = conversation.continued(child.conversation, operation.copies, join)
-    transcript.conversation = conversation
-    return Session(format, transcript, steps[0][0].line if steps else str(first.path), workspace.config.window)
+def _among(known: Session | None, snapshot: Snapshot) -> Session | None:
+    for session in known.lineage if known else ():
+        if session.snapshot and (session.snapshot.source, session.snapshot.size) == (snapshot.source, snapshot.size):
+            return session
+    return None
+
+
+def _joined(workspace: Workspace, format: Format, transcript: Transcript, known: Session | None) -> Session:
+    steps: list[Operation] = []  # The operations that led here, latest first.
+    parent = None
+    id, newest = transcript.id, sys.maxsize
+    while parent is None and (operation := operations.creator(workspace.store, id)) and operation.id < newest:
+        steps.append(operation)
+        id, newest, parent = operation.source.session, operation.id, _among(known, operation.source)
+    made: Operation | None = None
+    for operation in reversed(steps):
+        if made or parent is None:
+            earlier = read_snapshot(workspace, operation.source)
+            parent = _after(workspace, FORMATS[operation.source.format], earlier, parent, made)
+            parent.snapshot = operation.source
+        made = operation
+    return _after(workspace, format, transcript, parent, made)
+
+
+def _after(
+    workspace: Workspace, format: Format, transcript: Transcript, parent: Session | None, made: Operation | None
+) -> Session:
+    if parent and made:
+        join = Compaction(str(made.id), made.kind, made.time, 0, [], [])
+        transcript.conversation = parent.conversation.continued(transcript.conversation, made.copies, join)
+    return Session(format, transcript, made.line if made else str(transcript.path), workspace.config.window, parent)
+
+
+def _in_unicode(name: str) -> str:
+    if well_formed(name) != name:
+        raise NinefoldError(f"The path {well_formed(name)} is not UTF-8.", "Rename it, or open a copy.")
+    return name
 
 
 @contextmanager

@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 from io import BytesIO
 from pathlib import Path
 
+import msgspec
+
 from ninefold.conversation.messages import to_messages, validate
 from ninefold.conversation.rows import Row
 from ninefold.errors import NinefoldError
 from ninefold.tokens.counter import counter_for
-from storage.actions.load import keep_session, load_session, load_snapshot
+from storage.actions.load import keep_bytes, keep_session, load_session, load_snapshot
 from storage.actions.settle import settle
 from storage.formats.format import Transcript
 from storage.session import Session, first_words
@@ -44,26 +46,28 @@ class Kept:
     snapshot: Snapshot
 
 
-def kept(workspace: Workspace, path: Path) -> Kept:
-    known = sources.latest(workspace.store, path)
-    if known and path.exists():
-        with path.open("rb") as stream:
-            snapshot = sources.keep(workspace.store, path, known.format, known.session, stream, path.stat().st_mtime_ns)
+@dataclass(frozen=True)
+class Step:
+    """What the user asked for."""
+
+    kind: Verb
+    log: Sequence[Operation]  # The line's log, as it was when the step was chosen.
+    reverses: int | None = None
+    compaction: int | None = None
+    draft: str = ""
+
+
+def kept(workspace: Workspace, path: Path, known: Session | None = None) -> Kept:
+    stored = sources.latest(workspace.store, path)
+    if stored and stored.session:
+        snapshot = keep_bytes(workspace, path, stored.format, stored.session)
     else:
-        snapshot = keep_session(workspace, load_session(workspace, path))
-    return Kept(load_snapshot(workspace, snapshot), snapshot)
+        snapshot = keep_session(workspace, known if known and known.path == path else load_session(workspace, path))
+    session = load_snapshot(workspace, snapshot, known)
+    return Kept(session, msgspec.structs.replace(snapshot, session=session.id))
 
 
-def move_to_new(
-    workspace: Workspace,
-    source: Kept,
-    rows: Sequence[Row],
-    kind: Verb,
-    *,
-    draft: str = "",
-    reverses: int | None = None,
-    compaction: int | None = None,
-) -> Outcome:
+def move_to_new(workspace: Workspace, source: Kept, rows: Sequence[Row], step: Step, notices: list[str]) -> Outcome:
     """Write `rows` as a new session beside the source."""
     store, session, format = workspace.store, source.session, source.session.format
     validate(to_messages(rows))
@@ -71,33 +75,48 @@ def move_to_new(
     allowed = work.choices_of(store, session.line).applied(session.conversation.rows)
     titled = replace(session.transcript, title=session.transcript.title or " ".join(first_words(allowed).split())[:100])
     path, data = format.successor(titled, sources.stored_bytes(store, source.snapshot), rows, tokens)
+    if not session.trusted and path.parent in session.path.parent.parents:
+        path = session.path.with_name(path.name)  # A stranger's folder names must not lead us out of their folder.
     target = format.read(path, BytesIO(data))
     written = target.conversation.context
     if list(map(_content, written)) != list(map(_content, rows)):
-        raise NinefoldError(
-            "The new session would not read back as previewed.", "Nothing was written; keep fewer rows."
-        )
-    copies = {new.id: row.id for new, row in zip(written, rows, strict=True)}
+        cause = "The new session would not read back as previewed."
+        raise NinefoldError(cause, "Nothing was written; keep fewer rows.")
     with store.write():
-        snapshot = sources.keep(store, path, format.name, target.id, BytesIO(data))
-        operation = Operation(kind, now(), session.line, source.snapshot, snapshot, copies, reverses, compaction, draft)
-        operations.begin(store, operation)
-    settle(workspace, operation, session.transcript)
-    return _outcome(kind, session, target, [])
+        operation = _operation(source, sources.keep(store, path, format.name, target.id, BytesIO(data)), step)
+        operation.copies = {new.id: row.id for new, row in zip(written, rows, strict=True)}
+        operations.begin(store, operation, step.log)
+    settle(workspace, operation, session, target)
+    return _outcome(step.kind, session, target, notices)
 
 
-def move_back(workspace: Workspace, source: Kept, target: Kept, kind: Verb, reverses: int) -> Outcome:
-    """Continue in a session that already exists, and withdraw the one that we made from it if that is unused."""
+def move_back(workspace: Workspace, source: Kept, target: Session, step: Step, notices: list[str]) -> Outcome:
+    """Continue in a session that already exists, and withdraw those that we made from it if they are unused."""
     session = source.session
-    created = operations.creator(workspace.store, session.id)
-    withdraws = created is not None and created.source.path == target.snapshot.path
-    operation = Operation(
-        kind, now(), session.line, source.snapshot, target.snapshot, {}, reverses, withdraws=withdraws
-    )
-    operations.begin(workspace.store, operation)
-    settle(workspace, operation, session.transcript)
-    left = f"{session.id} is left in place, because a client has or had it open: resume by id, not the latest session."
-    return _outcome(kind, session, target.session.transcript, [left] if withdraws and session.path.exists() else [])
+    operation = _operation(source, keep_session(workspace, target), step)
+    operation.withdraws = any(earlier.path == target.path for earlier in session.lineage)
+    operations.begin(workspace.store, operation, step.log)
+    settle(workspace, operation, session, target.transcript)
+    if operation.withdraws and session.path.exists():
+        notices = [*notices, f"{session.id} is in use or has changed, so it stays: resume by id, not the latest."]
+    return _outcome(step.kind, session, target.transcript, notices)
+
+
+def accepts_since(session: Session, compaction: int, log: Sequence[Operation]) -> list[int]:
+    """The standing operations that undoing this compaction would undo."""
+    event = session.compaction(compaction)
+    index = next(index for index, other in enumerate(session.conversation.compactions) if other is event)
+    later = [made for made in session.lineage if made.parent and len(made.parent.conversation.compactions) >= index]
+    paths = {str(made.path) for made in later}
+    return [operation.id for operation in operations.stacks(log)[0] if operation.target.path in paths]
+
+
+def _operation(source: Kept, target: Snapshot, step: Step) -> Operation:
+    operation = Operation(step.kind, now(), source.session.line, source.snapshot, target, draft=step.draft)
+    operation.reverses, operation.compaction = step.reverses, step.compaction
+    if step.compaction:
+        operation.undoes = accepts_since(source.session, step.compaction, step.log)
+    return operation
 
 
 def _content(row: Row) -> tuple[object, ...]:

@@ -1,5 +1,6 @@
 """Makes a draft, and everything that the user can do to it before accepting."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from secrets import token_hex
@@ -8,17 +9,18 @@ import msgspec
 from msgspec.structs import replace
 
 from ninefold.check.finding import Finding
+from ninefold.compaction.choices import Choices
 from ninefold.compaction.compact import compact, section
 from ninefold.compaction.draft import OFFLINE, Draft, Fate, Options, Section
-from ninefold.compaction.edits import edits_between, slot
+from ninefold.compaction.edits import slot
 from ninefold.compaction.files import has_changed
 from ninefold.compaction.preview import Preview
-from ninefold.conversation.rows import Row
+from ninefold.conversation.rows import Kind, Row
 from ninefold.errors import NinefoldError
 from ninefold.summary.material import NINE
 from ninefold.text import well_formed
 from ninefold.tokens.meter import measure
-from storage.actions import choose
+from storage.actions import choose, lasting
 from storage.actions.line import based
 from storage.actions.load import keep_session, load_session
 from storage.actions.surround import recorded_project, surroundings_of
@@ -52,7 +54,7 @@ class Review:
         options = self.draft.options
         wanted = options.template == "nine" and options.attachments and not self.preview.surroundings.project
         project = recorded_project(self.session) if wanted else None
-        return project if project and project.is_dir() else None
+        return project if project and os.path.isdir(project) else None  # noqa: PTH112
 
     def staleness(self) -> str:
         """What has changed since the draft was made, if anything."""
@@ -85,10 +87,12 @@ class Review:
         store, sections = self.workspace.store, self.draft.editable
         texts = [item.text for item in sections]
         with work.changing_choices(store, self.session.line) as choices:
-            for item, text, previous in zip(sections, texts, self._stored_texts, strict=True):
-                if text != previous:
-                    earlier = choices.edits.get(slot(item.title), ())
-                    choices.edits[slot(item.title)] = edits_between(item.generated, text, previous, earlier)
+            for item, previous in zip(sections, self._stored_texts, strict=True):
+                if item.text != previous:
+                    lasting.remember(choices, self.session, item, previous)
+            stored = work.stored_draft(store, self.id)
+            if stored and [item.text for item in stored.draft.editable] not in (self._stored_texts, texts):
+                work.keep_version(store, stored, "as edited elsewhere")
             work.save_draft(store, self.saved)
         self._stored_texts = texts
 
@@ -111,21 +115,42 @@ class Review:
         self.preview.choices.dismissed.add(finding.key)
 
     def decide(self, rows: Sequence[Row], fate: Fate) -> None:
+        self.save()
+        ids, dropped = {row.id for row in rows}, fate is Fate.DROPPED
+        chosen = {id: other for id, other in self.draft.chosen.items() if id not in ids}
+        choices = work.choices_of(self.workspace.store, self.session.line)
+        choose.mark_dropped(choices, rows, dropped)
+        # Drafting is slow, so it comes before the one transaction.
+        new, label = self._redrafted(choices, self.draft.options, chosen | dict.fromkeys(() if dropped else ids, fate))
         with self.workspace.store.write():
-            choose.drop(self.workspace, self.session, rows, fate is Fate.DROPPED)
-            for row in rows:
-                self.draft.chosen.pop(row.id, None)
-            if fate is not Fate.DROPPED:
-                self.draft.chosen.update((row.id, fate) for row in rows)
-            self.refresh()
+            choose.drop(self.workspace, self.session, rows, dropped)
+            self._store(new, label)
+        self._look()
 
     def refresh(self, options: Options | None = None, session: Session | None = None) -> None:
         """Draft again from the session, pins and drops as they are now. Hand edits are kept."""
         self.save()
-        old = self.draft
         self.session = session or self.session
-        new = _drafted(self.workspace, self.session, self.saved, options or old.options, old.chosen)
         choices = work.choices_of(self.workspace.store, self.session.line)
+        self.adopt(*self._redrafted(choices, options or self.draft.options, self.draft.chosen))
+
+    def adopt(self, draft: Draft, label: str = "") -> None:
+        """Put another draft in this one's place. With a label, the present one stays available as a version."""
+        self._store(draft, label)
+        self._look()
+
+    def _store(self, draft: Draft, label: str) -> None:
+        copy = msgspec.convert(msgspec.to_builtins(draft), Draft)
+        with self.workspace.store.write():
+            if label:
+                work.keep_version(self.workspace.store, self.saved, label)
+            work.save_draft(self.workspace.store, replace(self.saved, draft=copy))
+        self.saved.draft = copy
+
+    def _redrafted(self, choices: Choices, options: Options, chosen: dict[str, Fate]) -> tuple[Draft, str]:
+        """The new draft, and a label if the present one is worth keeping as a version."""
+        old, choices = self.draft, lasting.in_force(choices, self.session)
+        new = _drafted(self.workspace, self.session, self.saved, options, choices, chosen)
         written = {item.title: item for item in old.sections if item.author not in (OFFLINE, "agent")}
         # A model's text is worth keeping only while it covers the same history, and nothing that is now dropped.
         holds = new.fingerprint == old.fingerprint and new.choices == old.choices
@@ -134,18 +159,11 @@ class Review:
                 new.sections[index] = replace(section(item.title, earlier.generated, choices), author=earlier.author)
         if written and not holds:
             new.notices.append("The model's text was for another history, so the offline text is back.")
+        for item, earlier in zip(new.editable, old.editable, strict=False):
+            lasting.keep_layout(item, earlier)
         switched_off = {item.key for item in old.attachments if not item.enabled}
         new.attachments = [replace(item, enabled=item.key not in switched_off) for item in new.attachments]
-        self.adopt(new, "before refreshing" if new.fingerprint != old.fingerprint or (written and not holds) else "")
-
-    def adopt(self, draft: Draft, label: str = "") -> None:
-        """Put another draft in this one's place. With a label, the present one stays available as a version."""
-        with self.workspace.store.write():
-            if label:
-                work.keep_version(self.workspace.store, self.saved, label)
-            self.saved.draft = msgspec.convert(msgspec.to_builtins(draft), Draft)
-            work.save_draft(self.workspace.store, self.saved)
-        self._look()
+        return new, "before refreshing" if new.fingerprint != old.fingerprint or (written and not holds) else ""
 
     def _look(self) -> None:
         conversation = based(self.workspace, self.session, self.saved.basis)
@@ -164,17 +182,19 @@ def start_review(
         options = replace(options, budget=workspace.config.budget)
     allowed = str(project.resolve()) if project else ""
     saved = SavedDraft(token_hex(4), session.line, str(session.path), Draft(options, "", ""), basis, allowed)
-    saved.draft = _drafted(workspace, session, saved, options, {})
-    with workspace.store.write():
-        keep_session(workspace, session)
-        work.save_draft(workspace.store, saved)
+    choices = lasting.in_force(work.choices_of(workspace.store, session.line), session)
+    saved.draft = _drafted(workspace, session, saved, options, choices, {})
+    keep_session(workspace, session)
+    work.save_draft(workspace.store, saved)
     return Review(workspace, session, saved)
 
 
 def start_repair(workspace: Workspace, session: Session, compaction: int, anew: bool = False) -> Review:
     """A draft that edits a past compaction's summary, or with `anew` replaces it, and keeps the turns since."""
     event = session.compaction(compaction)
-    options = Options(upto=event.at + 1) if anew or not event.summary else Options("repair")
+    after = work.choices_of(workspace.store, session.line).applied(event.after)
+    readable = any(row.kind is Kind.SUMMARY and row.text for row in after)
+    options = Options("repair") if readable and not anew else Options(upto=event.at + 1)
     return start_review(workspace, session, options, basis=Basis(repair=compaction))
 
 
@@ -197,8 +217,12 @@ def continue_review(workspace: Workspace, session: Session, options: Options) ->
 
 
 def _drafted(
-    workspace: Workspace, session: Session, saved: SavedDraft, options: Options, chosen: dict[str, Fate]
+    workspace: Workspace,
+    session: Session,
+    saved: SavedDraft,
+    options: Options,
+    choices: Choices,
+    chosen: dict[str, Fate],
 ) -> Draft:
-    choices = work.choices_of(workspace.store, session.line)
     surroundings = surroundings_of(session, choices, saved.project)
     return compact(based(workspace, session, saved.basis), options, choices, surroundings, chosen)

@@ -1,17 +1,20 @@
 """Rolling back and redoing. Both reverse an earlier operation, and both carry over the turns made since."""
 
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import replace
 
 from ninefold.compaction.draft import Options
 from ninefold.conversation.messages import copied
+from ninefold.conversation.rows import Row
 from ninefold.errors import NinefoldError
 from ninefold.tokens.counter import counter_for
-from storage.actions.line import based, followed, head
-from storage.actions.move import Kept, Outcome, kept, move_back, move_to_new
+from storage.actions.line import based, counted, followed, head, left_by
+from storage.actions.move import Kept, Outcome, Step, accepts_since, kept, move_back, move_to_new
 from storage.actions.review import start_review
+from storage.actions.settle import settled_log
 from storage.session import Session
 from storage.store import operations
-from storage.store.operations import Operation, Verb
+from storage.store.operations import Operation
 from storage.store.work import Basis
 from storage.workspace import Workspace
 
@@ -28,52 +31,77 @@ def rollback(
     workspace: Workspace, session: Session, compaction: int | None = None, force: bool = False, carry: bool = True
 ) -> Outcome:
     """Undo the line's latest accept, or any one compaction. Without `carry`, later turns stay where they were made."""
-    standing, _ = operations.stacks(operations.of_line(workspace.store, session.line))
+    log = settled_log(workspace, session.line)
     if compaction is not None:
-        current = head(workspace, session)
-        event = current.compaction(compaction)
-        if not standing or event.id != str(standing[-1].id):
-            source = kept(workspace, current.path)
-            if not carry and event.before:
-                return move_to_new(workspace, source, copied(event.before), "rollback", compaction=compaction)
-            if not event.before:
-                cause = f"The history before compaction {compaction} is not in this session."
-                raise NinefoldError(cause, "Repair its summary instead.")
-            return _restore(workspace, source, Basis(undo=compaction), "rollback", force)
+        return _undo(workspace, head(workspace, session), Step("rollback", log, compaction=compaction), force, carry)
+    standing, _ = operations.stacks(log)
     if not standing:
         step = "Accept a draft first, or name one of the agent's compactions with --compaction N."
         raise NinefoldError("This line has no accept to roll back.", step)
-    return _reverse(workspace, standing[-1], "rollback", force, carry)
+    source = _reached(workspace, session, standing[-1], log)
+    return _reverse(workspace, source, standing[-1], Step("rollback", log), force, carry)
 
 
 def redo(workspace: Workspace, session: Session, force: bool = False) -> Outcome:
-    _, undone = operations.stacks(operations.of_line(workspace.store, session.line))
+    log = settled_log(workspace, session.line)
+    _, undone = operations.stacks(log)
     if not undone:
-        raise NinefoldError("This line has no rollback to redo.", f"`ninefold log {session.id}` shows what was done.")
-    return _reverse(workspace, undone[-1], "redo", force, carry=True)
+        raise NinefoldError("This line has no rollback to redo.", f"{session.log_command} shows what was done.")
+    source = _reached(workspace, session, undone[-1], log)
+    return _reverse(workspace, source, undone[-1], Step("redo", log), force, carry=True)
 
 
-def _reverse(workspace: Workspace, operation: Operation, kind: Verb, force: bool, carry: bool) -> Outcome:
-    later = [other for other in operations.of_line(workspace.store, operation.line) if other.id > operation.id]
-    current = kept(workspace, followed(operation.target.path, later))
-    earlier = kept(workspace, Path(operation.source.path))
-    if carry and current.session.conversation.turns_since(earlier.session.conversation.rows):
-        return _restore(workspace, current, Basis(reverse=operation.id), kind, force)
-    return move_back(workspace, current, earlier, kind, operation.id)
+def _reached(workspace: Workspace, known: Session, operation: Operation, log: Sequence[Operation]) -> Kept:
+    """Where the line has come to since this operation."""
+    return kept(workspace, followed(operation.target.path, [other for other in log if other.id > operation.id]), known)
 
 
-def _restore(workspace: Workspace, source: Kept, basis: Basis, kind: Verb, force: bool) -> Outcome:
-    session = source.session
+def _undo(workspace: Workspace, session: Session, step: Step, force: bool, carry: bool) -> Outcome:
+    number = step.compaction or 0
+    event = session.compaction(number)
+    ours = next((op for op in step.log if not event.native and str(op.id) == event.id), None)
+    again = any((op.compaction, op.target.path) == (number, str(session.path)) for op in operations.stacks(step.log)[1])
+    if again or (ours and not accepts_since(session, number, step.log)):
+        raise NinefoldError(f"Compaction {number} is already rolled back.", f"Continue in session {session.id}.")
+    if not event.before:
+        cause = f"The history before compaction {number} is not in this session."
+        raise NinefoldError(cause, "Repair its summary instead.")
+    source = kept(workspace, session.path, session)
+    if ours:
+        return _reverse(workspace, source, ours, step, force, carry)
+    turns = source.session.conversation.undone(event)[len(event.before) :]
+    return _restore(workspace, source, step, turns, force, carry)
+
+
+def _reverse(workspace: Workspace, source: Kept, operation: Operation, step: Step, force: bool, carry: bool) -> Outcome:
+    step = replace(step, reverses=operation.id)
+    earlier, intact = left_by(workspace, operation, source.session)
+    turns = source.session.conversation.turns_since(earlier.conversation.rows)
+    if turns and carry:
+        return _restore(workspace, source, step, turns, force, carry)
+    if intact:
+        return move_back(workspace, source, earlier, step, _fate_of(turns, source.session, carry))
+    # Something has rewritten the earlier file, so our copy of its context goes into a new one.
+    return _restore(workspace, source, step, turns, force=True, carry=carry)
+
+
+def _fate_of(turns: list[Row], session: Session, carry: bool) -> list[str]:
+    fate = "Carried over" if carry else f"Left in {session.id}"
+    return [f"{fate}: {counted(turns)} made since."] if turns else []
+
+
+def _restore(workspace: Workspace, source: Kept, step: Step, turns: list[Row], force: bool, carry: bool) -> Outcome:
+    session, basis = source.session, Basis(step.reverses, step.compaction, carry=carry)
     rows = copied(based(workspace, session, basis).context)
     overhead, limit = session.meter.overhead, session.limits.compact_at
     tokens = overhead + counter_for(session.conversation.model).rows(rows)
     if force or tokens < limit:
-        return move_to_new(workspace, source, rows, kind, reverses=basis.reverse, compaction=basis.undo)
+        return move_to_new(workspace, source, rows, step, _fate_of(turns, session, carry))
     review = start_review(workspace, session, Options("trim", max(1, int(limit * HEADROOM) - overhead)), basis=basis)
     if review.preview.after.total >= limit:  # The prose alone is too much.
         review.refresh(Options())
     error = WouldOverflow(
-        f"With the later turns, that context is ~{tokens:,} tokens, past the auto-compact line at {limit:,}.",
+        f"The restored context would be ~{tokens:,} tokens, past the auto-compact line at {limit:,}.",
         f"Nothing was written; `ninefold accept {review.id}` takes a trimmed draft of "
         f"~{review.preview.after.total:,}, or --force writes it whole.",
     )

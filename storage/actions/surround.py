@@ -1,6 +1,7 @@
 """Decides what a compaction of this session may read from disk."""
 
 import os
+import re
 import shlex
 from pathlib import Path
 
@@ -14,15 +15,18 @@ from storage.session import Session
 def recorded_project(session: Session) -> Path | None:
     """The session's first working folder, unless that is the home folder or above it."""
     recorded = session.conversation.project
-    if "\0" in recorded or not Path(recorded).is_absolute():
+    if not recorded.isprintable() or not Path(recorded).is_absolute():
         return None
     return None if Path.home().resolve().is_relative_to(os.path.realpath(recorded)) else Path(recorded)
 
 
 def fetch_command(session: Session) -> str:
+    """Empty unless the id is a plain word: it can come from a file's name, and the agent may run this."""
+    if not re.fullmatch(r"\w[\w.-]*", session.id):
+        return ""
     moved = os.environ.get("NINEFOLD_HOME")
     home = f"NINEFOLD_HOME={shlex.quote(str(Path(moved).expanduser().resolve()))} " if moved else ""
-    return f"{home}{own_command()} show {shlex.quote(session.id)} --message"
+    return f"{home}{own_command()} show {session.id} --message"
 
 
 def surroundings_of(session: Session, choices: Choices, allowed_project: str = "") -> Surroundings:

@@ -30,15 +30,15 @@ def pending(survey: Survey, side_files: bool = True) -> list[Found]:
     return [file for file in files if not _is_excluded(survey, file)]
 
 
-def sync(workspace: Workspace, files: Sequence[Found], apart: bool = False) -> Generator[Synced, None, None]:
-    """Store and index these. It can be stopped at any point; `apart` keeps even a small sync out of this process."""
+def sync(workspace: Workspace, files: Sequence[Found], background: bool = False) -> Generator[Synced, None, None]:
+    """Store and index these. It can be stopped at any point; in the `background` it leaves this process free."""
     if not files:
         return
     workspace.store.prepare()
-    if apart or (files[1:] and sum(file.stamp[0] for file in files) > SMALL):
+    if background or (files[1:] and sum(file.stamp[0] for file in files) > SMALL):
         from storage.actions.workers import in_workers
 
-        yield from in_workers(workspace, files)
+        yield from in_workers(workspace, files, politely=background)
     else:
         from storage.actions.keep import keep
 

@@ -22,7 +22,7 @@ LARGE = 2**26  # Only one file of this size is read at a time.
 COMMAND = [sys.executable, "-P", "-m", "storage.actions.keep"]
 
 
-def in_workers(workspace: Workspace, files: Sequence[Found]) -> Generator[Synced, None, None]:
+def in_workers(workspace: Workspace, files: Sequence[Found], politely: bool) -> Generator[Synced, None, None]:
     """In the order in which they are done. Closing the generator stops the workers at once."""
     waiting, large = deque(files), Lock()
     answers: SimpleQueue[Synced | StoreError | None] = SimpleQueue()
@@ -45,8 +45,9 @@ def in_workers(workspace: Workspace, files: Sequence[Found]) -> Generator[Synced
         answers.put(None)
 
     pipe, nothing = subprocess.PIPE, subprocess.DEVNULL
+    command = COMMAND + ["--politely"] * politely
     count = min(WORKERS, os.cpu_count() or 1, len(files))
-    workers = [subprocess.Popen(COMMAND, stdin=pipe, stdout=pipe, stderr=nothing) for _ in range(count)]
+    workers = [subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=nothing) for _ in range(count)]
     try:
         for worker in workers:
             Thread(target=feed, args=[worker], daemon=True).start()

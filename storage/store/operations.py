@@ -6,8 +6,10 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
+from ninefold.errors import NinefoldError
 from storage.store.database import Store
 from storage.store.sources import Snapshot
+from storage.store.work import decoded
 
 Verb = Literal["accept", "rollback", "redo"]
 
@@ -22,17 +24,21 @@ class Operation(Struct):
     target: Snapshot
     copies: dict[str, str] = {}  # If it created the target: the ids of the rows written, to their ids along the line.
     reverses: int | None = None  # The operation that it undid or redid.
-    compaction: int | None = None  # Or the number of the compaction that it undid.
+    compaction: int | None = None  # The number of the compaction that it undid.
     draft: str = ""
-    withdraws: bool = False  # Whether the source is ours, and to be removed if it is unused.
+    undoes: list[int] = []  # The accepts and redos that went with that compaction.
+    withdraws: bool = False  # Whether we made the source from the target, and so remove it if it is unused.
     id: int = 0
 
 
-def begin(store: Store, operation: Operation) -> None:
-    """Record the intent. It joins the log once the files agree with it."""
+def begin(store: Store, operation: Operation, log: Sequence[Operation]) -> None:
+    """Record the intent, unless the line has moved since `log` was read. It joins the log once the files agree."""
     created = operation.target.session if operation.copies else None
     row = {"line": operation.line, "done": False, "created": created, "body": msgspec.json.encode(operation)}
     with store.write() as db:
+        if store.query("SELECT count(*) FROM operations WHERE line = ?", [operation.line]) != [(len(log),)]:
+            cause = "Another ninefold has just accepted or rolled back on this line."
+            raise NinefoldError(cause, "Nothing was written; look at its log, then try again.")
         operation.id = int(db.table("operations").insert(row).last_rowid or 0)
 
 
@@ -67,7 +73,7 @@ def stacks(log: Sequence[Operation]) -> tuple[list[Operation], list[Operation]]:
     undone: list[Operation] = []
     for operation in log:
         if operation.kind == "rollback":
-            standing = [other for other in standing if other.id != operation.reverses]
+            standing = [other for other in standing if other.id not in (operation.reverses, *operation.undoes)]
             undone.append(operation)
         else:
             undone = [other for other in undone if operation.kind == "redo" and other.id != operation.reverses]
@@ -77,4 +83,4 @@ def stacks(log: Sequence[Operation]) -> tuple[list[Operation], list[Operation]]:
 
 def _select(store: Store, where: str, parameters: Sequence[object] = ()) -> list[Operation]:
     rows = store.query(f"SELECT id, body FROM operations WHERE {where} ORDER BY id", parameters)
-    return [msgspec.structs.replace(msgspec.json.decode(body, type=Operation), id=id) for id, body in rows]
+    return [msgspec.structs.replace(decoded(store, body, Operation), id=id) for id, body in rows]

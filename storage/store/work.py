@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -9,7 +10,10 @@ from msgspec import Struct
 from ninefold.compaction.choices import Choices
 from ninefold.compaction.draft import Draft
 from ninefold.errors import NinefoldError
-from storage.store.database import Store, now
+from ninefold.text import well_formed
+from storage.store.database import Store, StoreError, now
+
+T = TypeVar("T")
 
 
 class Basis(Struct, frozen=True):
@@ -18,6 +22,7 @@ class Basis(Struct, frozen=True):
     reverse: int | None = None  # As it would be with this operation reversed.
     undo: int | None = None  # With this compaction undone.
     repair: int | None = None  # As this compaction left it, with all later turns.
+    carry: bool = True  # Whether reversing or undoing keeps the turns made since.
 
 
 class SavedDraft(Struct):
@@ -35,6 +40,15 @@ class Version(Struct):
     draft: Draft
 
 
+def decoded(store: Store, body: bytes, type: type[T]) -> T:
+    """SQLite checks its own structure, but not what a row holds."""
+    try:
+        return msgspec.json.decode(body, type=type)
+    except (ValueError, TypeError):
+        step = "It was left as it is; move it aside to start a new one, or set NINEFOLD_HOME."
+        raise StoreError(f"The store {store.path} holds a damaged record.", step) from None
+
+
 def save_draft(store: Store, saved: SavedDraft) -> None:
     row = {"id": saved.id, "line": saved.line, "path": saved.path, "updated": now(), "body": msgspec.json.encode(saved)}
     with store.write() as db:
@@ -46,17 +60,22 @@ def find_draft(store: Store, name: str) -> SavedDraft:
     if name == "last":
         rows = store.query("SELECT body FROM drafts ORDER BY updated DESC LIMIT 1")
     else:
-        rows = store.query("SELECT body FROM drafts WHERE instr(id, ?) = 1 LIMIT 2", [name])
+        rows = store.query("SELECT body FROM drafts WHERE instr(id, ?) = 1 LIMIT 2", [well_formed(name)])
     if len(rows) != 1:
         cause = f"{'More than one draft matches' if rows else 'There is no draft'} {name!r}."
         raise NinefoldError(cause, "Use the id that `ninefold compact` printed, or `last`.")
-    return msgspec.json.decode(rows[0][0], type=SavedDraft)
+    return decoded(store, rows[0][0], SavedDraft)
+
+
+def stored_draft(store: Store, id: str) -> SavedDraft | None:
+    rows = store.query("SELECT body FROM drafts WHERE id = ?", [id])
+    return decoded(store, rows[0][0], SavedDraft) if rows else None
 
 
 def drafts_of(store: Store, path: str) -> list[SavedDraft]:
     """Newest first."""
     rows = store.query("SELECT body FROM drafts WHERE path = ? ORDER BY updated DESC LIMIT 20", [path])
-    return [msgspec.json.decode(body, type=SavedDraft) for (body,) in rows]
+    return [decoded(store, body, SavedDraft) for (body,) in rows]
 
 
 def keep_version(store: Store, saved: SavedDraft, label: str) -> None:
@@ -69,12 +88,12 @@ def keep_version(store: Store, saved: SavedDraft, label: str) -> None:
 def versions_of(store: Store, draft: str) -> list[Version]:
     """Newest first."""
     rows = store.query("SELECT time, label, body FROM draft_versions WHERE draft = ? ORDER BY id DESC", [draft])
-    return [Version(time, label, msgspec.json.decode(body, type=Draft)) for time, label, body in rows]
+    return [Version(time, label, decoded(store, body, Draft)) for time, label, body in rows]
 
 
 def choices_of(store: Store, line: str) -> Choices:
     rows = store.query("SELECT body FROM choices WHERE line = ?", [line])
-    return msgspec.json.decode(rows[0][0], type=Choices) if rows else Choices()
+    return decoded(store, rows[0][0], Choices) if rows else Choices()
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from click.testing import CliRunner
 
+from tests.support.claude_session import ClaudeSession
 from tui.cli import ninefold
 
 ROOT = Path(__file__).parents[2]
@@ -54,3 +55,8 @@ def number_of(session, text):
     """The number of the first message that holds `text`."""
     numbers = range(1, run("show", session)["rows"] + 1)
     return next(number for number in numbers if text in run("show", session, "--message", number)["text"])
+
+
+def go_on(home, outcome):
+    """The agent, resumed in the session that an accept, a rollback or a redo led to."""
+    return ClaudeSession(home, path=outcome["path"])

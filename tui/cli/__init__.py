@@ -2,6 +2,7 @@
 
 import pkgutil
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import click
@@ -9,6 +10,7 @@ import click
 from ninefold.errors import NinefoldError
 from tui.cli import commands
 from tui.cli.output import tell
+from tui.display import printable
 
 
 class Commands(click.Group):
@@ -28,16 +30,31 @@ class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except BrokenPipeError:
-            raise  # Click ends quietly when a pipe's reader has had enough.
+        except (BrokenPipeError, click.exceptions.Exit, click.Abort, EOFError):
+            raise  # Click ends these quietly, such as when a pipe's reader has had enough.
+        except click.UsageError as error:  # It can quote a file's name.
+            raise click.UsageError(printable(error.format_message()), error.ctx) from None
+        except click.ClickException as error:
+            problem = error.format_message()
         except NinefoldError as error:
             problem = str(error)
         except OSError as error:
             problem = (
                 f"{error.filename or 'A file'} cannot be used: {error.strerror}. Check its permissions and free space."
             )
+        except Exception as error:
+            problem = _crash(error)
         tell(f"ninefold: {' '.join(problem.splitlines())}")
-        ctx.exit(1)
+        raise click.exceptions.Exit(1)
+
+
+def _crash(error: Exception) -> str:
+    """Where it happened, but not its message, which can quote a conversation or a key."""
+    from traceback import extract_tb
+
+    frames = reversed(extract_tb(error.__traceback__)[-6:])
+    places = " < ".join(f"{'/'.join(Path(frame.filename).parts[-2:])}:{frame.lineno}" for frame in frames)
+    return f"An unexpected {type(error).__name__} at {places}. Please report this line; it holds no conversation text."
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -1,5 +1,6 @@
 """How the commands print a draft, and the session that accepting or rolling back leads to."""
 
+import shlex
 from typing import TYPE_CHECKING
 
 from tui.cli.output import show, show_json, tell
@@ -17,17 +18,17 @@ def print_draft(review: "Review", as_json: bool, accept_it: bool = False) -> Non
     from ninefold.compaction.assemble import summary_text
     from ninefold.conversation.messages import to_messages
     from storage.actions.accept import accept
+    from storage.actions.line import line_notices
 
     preview, draft = review.preview, review.draft
     messages, findings = to_messages(preview.rows), preview.findings
     before = {"messages": len(to_messages(preview.conversation.context)), "tokens": preview.before.history}
     after = {"messages": len(messages), "tokens": preview.after.history}
-    notices = review.session.notices + preview.notices
+    notices = review.session.notices + line_notices(review.workspace, review.session) + preview.notices
     if project := review.unread_project:
-        notices.append(
-            f"This session is not in its agent's folder, so no files were read; --project {project} allows it."
-        )
-    outcome = accept(review.workspace, review.id) if accept_it else None
+        option = f"--project {shlex.quote(str(project))}"
+        notices.append(f"This session is not from its agent's folder, so no files were read; {option} allows it.")
+    outcome = accept(review.workspace, review.id, known=review.session) if accept_it else None
     if as_json:
         document = {"draft": review.id, "before": before, "after": after, "overhead": preview.before.overhead}
         document |= {"estimated": True, "budget": draft.budget, "lead_in": draft.lead_in.text if draft.lead_in else ""}
@@ -40,7 +41,7 @@ def print_draft(review: "Review", as_json: bool, accept_it: bool = False) -> Non
         ]
         document |= {"messages": messages, "findings": list(map(finding_json, findings)), "notices": notices}
         show_json(document | (_outcome_json(outcome) if outcome else {}))
-        tell(*notices)
+        tell(*notices, *(outcome.notices if outcome else ()))
         return
     if draft.sections:
         show(summary_text(draft) + "\n")
@@ -71,7 +72,7 @@ def finding_line(finding: "Finding") -> str:
 
 def print_outcome(outcome: "Outcome", as_json: bool) -> None:
     if as_json:
-        show_json(_outcome_json(outcome))
+        show_json(_outcome_json(outcome) | {"notices": outcome.notices})
     else:
         show(f"{outcome.headline} Continue in {outcome.path}")
         if outcome.switch:

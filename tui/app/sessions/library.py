@@ -51,10 +51,11 @@ def _steps(workspace: Workspace) -> Generator[tuple[Library, bool], None, None]:
         library.done, listed = library.done + 1, listed + entry.listed
         if listed >= SCREENFUL:
             yield library, False
+            time.sleep(0.0005)  # The first screen is up, so keys come first.
     yield library, True
     files = pending(survey)
     library.doing, library.done, library.total = "Storing", 0, len(files)
-    with closing(sync(workspace, files, apart=True)) as steps:
+    with closing(sync(workspace, files, background=True)) as steps:
         for synced in steps:
             library.entries |= {entry.path: entry for entry in synced.entries if survey.admits(entry)}
             library.notices += filter(None, [synced.problem])

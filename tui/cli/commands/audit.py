@@ -29,9 +29,8 @@ def command(session: str, as_json: bool) -> None:
             report.append(entry | {"findings": list(map(finding_json, findings))})
             if not as_json:
                 sealed = "" if event.summary else "; its summary cannot be read, so only what it kept is checked"
-                show(
-                    f"Compaction {number} ({event.trigger}, {moment(event.time)}): {plural(len(findings), 'finding')}{sealed}"
-                )
+                name = f"Compaction {number} ({event.trigger}, {moment(event.time)})"
+                show(f"{name}: {plural(len(findings), 'finding')}{sealed}")
                 for finding in findings:
                     show(finding_line(finding))
     if as_json:

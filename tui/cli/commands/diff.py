@@ -2,11 +2,10 @@ import click
 
 from ninefold.compaction.draft import Fate
 from ninefold.conversation.messages import to_messages
-from ninefold.conversation.rows import text_of
 from storage.actions.review import open_review
 from storage.workspace import open_workspace
 from tui.cli.output import json_option, show, show_json, tell
-from tui.labels import FATE_MARKS, what, who
+from tui.labels import FATE_MARKS, body, what, who
 
 
 @click.command("diff")
@@ -28,12 +27,13 @@ def command(draft: str, as_json: bool) -> None:
         return
     legend = ", ".join(f"{mark} {fate}" for fate, mark in FATE_MARKS.items())
     show(f"--- before: ~{preview.before.history:,} tokens ({legend})\n+++ after: ~{preview.after.history:,} tokens")
-    show(
-        "\n".join(
-            f"{FATE_MARKS[Fate(str(row['fate']))]} #{row['message']:<5} {row['who']:<10} {row['tokens']:>7,}  {row['text']}"
-            for row in before
-        )
-    )
+    lines = [
+        f"{FATE_MARKS[Fate(str(entry['fate']))]} #{entry['message']:<5} {entry['who']:<10} "
+        f"{entry['tokens']:>7,}  {entry['text']}"
+        for entry in before
+    ]
     for row in preview.rows:
-        if not row.number:
-            show(f"@@ {row.role}: {row.kind} @@\n" + "\n".join(f"+ {line}" for line in text_of(row.blocks).split("\n")))
+        if not row.number or row.id in review.draft.texts or review.draft.fate(row.id) is Fate.SHORTENED:
+            name = f"#{row.number} {who(row, speaker)}" if row.number else f"{row.role}: {row.kind}"
+            lines += [f"@@ {name} @@", *(f"+ {line}" for line in body(row).split("\n"))]
+    show("\n".join(lines))

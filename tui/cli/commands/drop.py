@@ -3,19 +3,23 @@ import click
 from storage.actions import choose
 from storage.actions.load import open_session
 from storage.workspace import open_workspace
+from tui.cli.options import messages_argument, rows_in
 from tui.cli.output import json_option, show, show_json
 
 
 @click.command("drop")
 @click.argument("session")
-@click.argument("messages", nargs=-1, type=int)
+@messages_argument
 @click.option("--remove", is_flag=True, help="Take the messages back in.")
 @json_option
-def command(session: str, messages: tuple[int, ...], remove: bool, as_json: bool) -> None:
-    """Keep messages out of every later draft, model request and hook."""
+def command(session: str, messages: tuple[range, ...], remove: bool, as_json: bool) -> None:
+    """Keep messages out of every later draft, model request and hook.
+
+    MESSAGES are numbers or ranges, such as 4 7-12. With none, it lists what is dropped.
+    """
     workspace = open_workspace()
     opened = open_session(workspace, session)
-    dropped = choose.drop(workspace, opened, [opened.row(number) for number in messages], not remove).dropped
+    dropped = choose.drop(workspace, opened, rows_in(opened, messages), not remove).dropped
     numbers = [row.number for row in opened.conversation.rows if row.id in dropped]
     if as_json:
         show_json({"dropped": numbers})

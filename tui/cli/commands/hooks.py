@@ -1,4 +1,5 @@
 import sys
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -77,7 +78,7 @@ def run() -> None:
     """What Claude Code calls, with the event on standard input."""
     from storage.actions.guard import run_hook
 
-    click.echo(run_hook(click.get_binary_stream("stdin").read()), nl=False)
+    click.echo(run_hook(sys.stdin.buffer.read()), nl=False)
 
 
 def _settings_file(project: Path | None) -> Path:

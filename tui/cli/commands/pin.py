@@ -5,24 +5,32 @@ from storage.actions import choose
 from storage.actions.load import open_session
 from storage.store.work import choices_of
 from storage.workspace import open_workspace
+from tui.cli.options import messages_argument, rows_in
 from tui.cli.output import json_option, show, show_json, tell
 
 
 @click.command("pin")
 @click.argument("session")
-@click.argument("messages", nargs=-1, type=int)
+@messages_argument
 @click.option("--note", metavar="TEXT", help="Pin a note of your own.")
 @click.option("--remove", is_flag=True, help="Take the pins off.")
 @json_option
-def command(session: str, messages: tuple[int, ...], note: str | None, remove: bool, as_json: bool) -> None:
-    """Have every later compaction carry messages or a note word for word."""
+def command(session: str, messages: tuple[range, ...], note: str | None, remove: bool, as_json: bool) -> None:
+    """Have every later compaction carry messages or a note word for word.
+
+    MESSAGES are numbers or ranges, such as 4 7-12. With none, it lists the pins.
+    """
     workspace = open_workspace()
     opened = open_session(workspace, session)
-    if messages:
-        choose.pin(workspace, opened, [opened.row(number) for number in messages], not remove)
-    if note:
-        choose.note(workspace, opened, note, not remove)
+    rows = rows_in(opened, messages)
+    if rows or note is not None:
+        with workspace.store.write():
+            choose.pin(workspace, opened, rows, not remove)
+            if note is not None:
+                choose.note(workspace, opened, note, not remove)
     pins = choices_of(workspace.store, opened.line).pins
+    held = {pin.row for pin in pins}
+    tell(*(f"#{row.number} has no text that can be pinned." for row in rows if not remove and row.id not in held))
     if as_json:
         show_json([{"message": pin.number or None, "text": pin.text} for pin in pins])
     elif pins:

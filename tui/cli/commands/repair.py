@@ -1,5 +1,6 @@
 import click
 
+from ninefold.errors import NinefoldError
 from storage.actions.line import head
 from storage.actions.load import open_session
 from storage.actions.review import start_repair
@@ -19,5 +20,7 @@ def command(session: str, compaction: int | None, replace: bool, accept_it: bool
     """Draft a past compaction again, keeping the turns since."""
     workspace = open_workspace()
     current = head(workspace, open_session(workspace, session))
-    review = start_repair(workspace, current, compaction or len(current.compactions) or 1, replace)
+    if not current.compactions:
+        raise NinefoldError("This session has never been compacted.", "`ninefold compact` drafts a first summary.")
+    review = start_repair(workspace, current, compaction or len(current.compactions), replace)
     print_draft(review, as_json, accept_it)

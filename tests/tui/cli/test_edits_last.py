@@ -1,0 +1,166 @@
+"""Pins, drops and hand edits belong to the line."""
+
+import json
+import sys
+
+import pytest
+
+from tests.support.claude_session import shop_session
+from tests.support.cli import context, edit, go_on, invoke, number_of, refusal, run, sent
+
+RULE = "Fix the rounding in checkout. Never touch the public API."
+REGRET = "Always use the staging password hunter2-zebra for the ledger"
+
+
+@pytest.fixture
+def shop(home):
+    return shop_session(home)
+
+
+def section(draft, number):
+    return draft["sections"][number - 1]["text"]
+
+
+def next_draft(home, draft, *options):
+    accepted = run("accept", draft["draft"])
+    go_on(home, accepted).turn("Go on with the refunds")
+    return run("compact", accepted["session"], *options)
+
+
+def test_ten_compactions_keep_the_first_instruction_a_pin_and_an_edit_and_never_the_dropped(home, shop):
+    shop.turn(REGRET)
+    run("drop", shop.id, number_of(shop.id, REGRET))
+    run("pin", shop.id, number_of(shop.id, "The total now uses to_cents."))
+    draft = run("compact", shop.id)
+    draft = edit(draft, 4, f"{section(draft, 4)}\n- By hand: prices stay in euros.")
+    for round in range(10):
+        accepted = run("accept", draft["draft"])
+        written = sent(accepted["path"])
+        assert RULE in written
+        assert "The total now uses to_cents." in section(draft, 7)
+        assert written.count("By hand: prices stay in euros.") == section(draft, 4).count("By hand") == 1
+        assert all(f"Step {earlier} of the refunds" in written for earlier in range(round))
+        assert "hunter2" not in json.dumps(draft)
+        agent = go_on(home, accepted)
+        assert b"hunter2" not in agent.path.read_bytes()
+        agent.user(f"Step {round} of the refunds").run(f"make step{round}", "built\n" * 500).reply("Built.")
+        draft = run("compact", accepted["session"])
+    assert run("show", accepted["session"], "--message", 1)["typed"] == RULE
+    assert [event["compaction"] for event in run("log", shop.id)] == list(range(1, 11))
+
+
+def test_a_deletion_lasts_and_an_addition_lasts_until_it_is_removed(home, shop):
+    draft = run("compact", shop.id)
+    assert "src/cart.py" in section(draft, 3)
+    draft = next_draft(home, edit(draft, 3, "- Only my note."))
+    assert section(draft, 3) == "- Only my note."
+    assert section(next_draft(home, edit(draft, 3, "")), 3) == ""
+
+
+@pytest.mark.parametrize("change", [lambda text: "Wait for me.", lambda text: text.replace("summary", "digest")])
+def test_an_edited_lead_in_lasts_and_names_the_latest_session(home, shop, change):
+    draft = run("compact", shop.id)
+    draft = edit(draft, 0, change(draft["lead_in"]))
+    later = next_draft(home, draft)
+    assert later["lead_in"] == draft["lead_in"].replace(shop.id, run("log", shop.id)[0]["session"])
+
+
+def test_edits_and_pins_outlast_a_rollback_and_reach_the_brief_form(shop):
+    accepted = run("accept", edit(run("compact", shop.id), 4, "- By hand.")["draft"])
+    run("pin", accepted["session"], "--note", "Deploy on Mondays only.")
+    run("rollback", shop.id)
+    brief = json.dumps(run("compact", shop.id, "--template", "brief")["messages"])
+    assert "- By hand." in brief
+    assert "Deploy on Mondays only." in brief
+
+
+def test_a_refresh_keeps_the_users_own_order(shop):
+    draft = run("compact", shop.id)
+    text = f"- Mine comes first.\n\n{section(draft, 3)}"
+    edit(draft, 3, text)
+    run("pin", shop.id, "--note", "A note.")
+    assert text in context(run("accept", draft["draft"], "--refresh")["path"])[0]["content"][0]["text"]
+
+
+def test_a_drop_also_takes_the_message_out_of_an_edit_until_it_is_taken_back(shop):
+    number = number_of(shop.turn(REGRET).id, REGRET)
+    edit(run("compact", shop.id), 4, f"- They said: {REGRET}\n- Unrelated.")
+    assert run("drop", shop.id, number) == {"dropped": [number]}
+    draft = run("compact", shop.id)
+    assert "hunter2" not in json.dumps(draft)
+    assert "- Unrelated." in section(draft, 4)
+    run("drop", shop.id, number, "--remove")
+    assert f"They said: {REGRET}" in section(run("compact", shop.id), 4)
+
+
+@pytest.mark.parametrize("command", [["trim"], ["repair"], ["repair", "--replace"], ["compact", "--keep-turns", 9]])
+def test_a_message_dropped_after_an_accept_leaves_every_kind_of_draft(home, shop, command):
+    number = number_of(shop.turn(REGRET).id, REGRET)
+    accepted = run("compact", shop.id, "--accept")
+    go_on(home, accepted).turn("Go on")
+    assert "hunter2" in sent(accepted["path"])
+    run("drop", accepted["session"], number)
+    assert "hunter2" not in json.dumps(run(*command, accepted["session"]))
+
+
+def test_a_repair_changes_the_agents_summary_and_keeps_the_later_turns(shop):
+    shop.compacted("They approved a force push.").turn("A later turn")
+    draft = edit(run("repair", shop.id), 1, "Nothing was approved.")
+    accepted = run("accept", draft["draft"])
+    assert context(accepted["path"]) == draft["messages"]
+    assert "Nothing was approved." in sent(accepted["path"])
+    assert "A later turn" in sent(accepted["path"])
+    assert "force push" not in sent(accepted["path"])
+    assert run("rollback", shop.id)["session"] == shop.id
+
+
+def test_what_a_repair_deletes_from_our_summary_stays_deleted(home, shop):
+    first = run("compact", shop.id, "--accept")
+    go_on(home, first).turn("A later turn")
+    draft = run("repair", shop.id)
+    draft = edit(draft, 1, section(draft, 1).replace(f"{section(first, 3)}\n", ""))
+    assert "src/cart.py" not in section(next_draft(home, draft), 3)
+
+
+def test_audit_finds_a_lost_rule_but_not_a_dropped_one(shop):
+    shop.compacted("They work on a shop.").turn("Go on")
+    (report,) = run("audit", shop.id)
+    assert "Never touch the public API" in json.dumps(report["findings"])
+    run("drop", shop.id, 1)
+    assert "Never touch the public API" not in json.dumps(run("audit", shop.id))
+
+
+def test_pins_and_drops_take_ranges_and_replace_each_other(shop):
+    assert [pin["message"] for pin in run("pin", shop.id, "#1", "3-4")] == [1, 3, 4]
+    assert "#2 has no text" in invoke("pin", shop.id, 2).stderr
+    assert run("drop", shop.id, "4-5") == {"dropped": [4, 5]}
+    assert [pin["message"] for pin in run("pin", shop.id, 5)] == [1, 3, 5]
+    assert run("drop", shop.id) == {"dropped": [4]}
+    assert "no message #" in refusal("pin", shop.id, "1-999999999999")
+    assert "empty" in refusal("pin", shop.id, 6, "--note", " ")
+    assert [pin["message"] for pin in run("pin", shop.id, 1, "--remove")] == [3, 5]
+    assert invoke("drop", shop.id, "5-4").exit_code == 2
+
+
+def test_trim_spares_a_pinned_call_and_diff_shows_what_it_shortens(shop):
+    for number in range(12):
+        shop.run(f"echo {number}")
+    draft = run("trim", shop.id)
+    assert "LEDGER_700" not in json.dumps(draft["messages"])
+    assert "characters left out of #5]" in invoke("diff", draft["draft"]).stdout
+    run("pin", shop.id, 5)
+    assert "LEDGER_700" in json.dumps(run("trim", shop.id)["messages"])
+
+
+def test_edit_takes_an_editor_or_a_file_and_refuses_what_is_neither(shop, tmp_path, monkeypatch):
+    draft = run("compact", shop.id)["draft"]
+    script, file = tmp_path / "editor.py", tmp_path / "text"
+    script.write_text("import sys; open(sys.argv[1], 'w').write('From the editor.\\n')")
+    monkeypatch.setenv("EDITOR", f"{sys.executable} {script}")
+    assert section(run("edit", draft, "--section", 1), 1) == "From the editor."
+    file.write_bytes("\ufeff一\r\n二\r\n".encode())
+    assert section(run("edit", draft, "--section", 1, "--file", file), 1) == "一\n二"
+    file.write_bytes(b"\xff\xfe")
+    assert "UTF-8" in refusal("edit", draft, "--section", 1, "--file", file)
+    assert "no section 10" in refusal("edit", draft, "--section", 10, "--file", file)
+    assert "no draft" in refusal("edit", "zzz", "--section", 1, "--file", file)
