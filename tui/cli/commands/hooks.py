@@ -1,5 +1,4 @@
 import sys
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
