@@ -1,7 +1,7 @@
 """What ninefold needs to know about an agent. Supporting another one means one more subclass."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -9,6 +9,9 @@ from typing import Any, BinaryIO
 from ninefold.conversation.history import Conversation
 from ninefold.conversation.rows import Row, Todo
 from ninefold.tokens.meter import Limits
+
+Stored = Callable[[], Mapping[Path, Callable[[], BinaryIO]]]
+"""Finds the stored copies of a session's side files, each with a way to open it."""
 
 
 @dataclass
@@ -63,6 +66,18 @@ class Format(ABC):
     @abstractmethod
     def resume(self, transcript: Transcript) -> str:
         """The shell command that continues the session."""
+
+    def skim(self, path: Path, stream: BinaryIO) -> Transcript:
+        """Like `read`, but only for measuring the context: rows outside it may be left empty, to save memory."""
+        return self.read(path, stream)
+
+    def with_copies(self, stored: Stored) -> "Format":
+        """For reading one session, whose history may begin in a side file that is gone."""
+        return self
+
+    def titles(self) -> Mapping[str, str]:
+        """By id, the names that the agent keeps outside its session files."""
+        return {}
 
     def owns(self, path: Path) -> bool:
         """Whether a resolved path is where the agent keeps its sessions."""

@@ -1,8 +1,10 @@
-"""Reads JSON Lines so that a bad line costs only itself."""
+"""Reads JSON Lines so that a bad line costs only itself, and refuses what is past our limits."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import accumulate
 from typing import BinaryIO, TypeVar
 
 import msgspec
@@ -12,22 +14,55 @@ from ninefold.text import well_formed
 
 T = TypeVar("T")
 LONGEST_LINE = 128 * 2**20
+DEEPEST = 200  # Whatever walks a value later may recurse, and stays well within Python's limit.
+
+_NOT_OPENERS = bytes(set(range(256)) - set(b"[{"))
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'[{}]"'))
+_STEPS = bytes.maketrans(b"[{}]", b"\x01\x01\xff\xff")
+_DOCUMENT = re.compile(rb"(?:\xef\xbb\xbf)?(?:\[\s*[{\]]|[{\[]\s*\Z)")
+_STRING = rb'"((?:[^"\\\n]++|\\.)*+)"?'
+_TOKEN = re.compile(rb'(?m)(^\{(?="))|(\{)|(\})|%b(\s*:\s*(?:%b)?)?' % (_STRING, _STRING))
+
+
+class NotLines(NinefoldError):
+    pass
 
 
 def records(stream: BinaryIO, decoder: msgspec.json.Decoder[T], unreadable: list[int]) -> Iterator[T]:
     """Each record in turn. The numbers of the lines that cannot be read are added to `unreadable`."""
+    started = False
     for number, line in enumerate(iter(partial(stream.readline, LONGEST_LINE + 1), b""), 1):
         if len(line) > LONGEST_LINE:
-            cause = f"Line {number:,} is longer than the limit of {LONGEST_LINE >> 20} MiB."
-            raise NinefoldError(cause, "Open a copy of the file without that line.")
+            raise _past_limit(number, f"longer than the limit of {LONGEST_LINE >> 20} MiB")
+        if line.isspace():
+            continue
+        if too_deep(line):
+            raise _past_limit(number, f"nested deeper than the limit of {DEEPEST} levels")
+        if not started and _DOCUMENT.match(line):
+            cause = "The file is pretty-printed or one JSON array, but a session has one record on each line."
+            raise NotLines(cause, "`jq -c 'arrays[], objects' FILE` puts it so.")
+        started = True
         try:
             yield decoder.decode(line)
-        except (ValueError, RecursionError):
+        except ValueError:
             try:
                 for value in lenient_values(line):
                     yield decoder.decode(msgspec.json.encode(value))
             except (ValueError, RecursionError):
                 unreadable.append(number)
+
+
+def _past_limit(number: int, limit: str) -> NinefoldError:
+    return NinefoldError(f"Line {number:,} is {limit}.", f"Open a copy without it: `sed {number}d FILE > COPY`.")
+
+
+def too_deep(data: bytes) -> bool:
+    """Counts the brackets outside strings, so that nothing has to be decoded first."""
+    if len(data.translate(None, _NOT_OPENERS)) <= DEEPEST:
+        return False
+    marks = data.replace(b"\\\\", b"").replace(b'\\"', b"").translate(_STEPS, _NOT_STRUCTURE)
+    steps = b"".join(marks.replace(b'""', b"").split(b'"')[::2])
+    return DEEPEST + 1 in accumulate(memoryview(steps).cast("b"))
 
 
 def lenient_values(data: bytes) -> Iterator[object]:
@@ -36,6 +71,19 @@ def lenient_values(data: bytes) -> Iterator[object]:
     while (position := json.decoder.WHITESPACE.match(text, position).end()) < len(text):  # type: ignore[attr-defined]
         value, position = json.JSONDecoder().raw_decode(text, position)
         yield well_formed(value)
+
+
+def outer_fields(head: bytes) -> Iterator[tuple[bytes, bytes | None]]:
+    """The keys of the outermost objects, each with its value if that is a string.
+
+    They tell formats apart however a file is laid out or cut off, and whatever keys its tool calls hold.
+    """
+    depth = 0
+    for token in _TOKEN.finditer(head):
+        record, opens, closes, key, is_key, value = token.groups()
+        depth = 1 if record else depth + bool(opens) - bool(closes)
+        if is_key and depth == 1:
+            yield key, value
 
 
 def encoded(values: Iterable[object]) -> bytes:

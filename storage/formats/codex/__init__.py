@@ -2,24 +2,23 @@
 
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
 from ninefold.conversation.rows import Act, Row
 from ninefold.errors import NinefoldError
 from ninefold.tokens.meter import Limits
-from storage.formats.codex import home
-from storage.formats.format import Format, Transcript
+from storage.formats import jsonl
+from storage.formats.codex import home, packed
+from storage.formats.format import Format, Stored, Transcript
 
 USUAL_WINDOW = 258_400
 # The window that Codex records is 95% of the model's, and it compacts at 90% of the model's.
 RECORDED_SHARE, COMPACTED_SHARE = 95, 90
-_OWN_RECORD = re.compile(
-    rb'(?m)^(?:\xef\xbb\xbf)?\s?\{(?:\s?"(?:timestamp|ordinal)":\s?[^,{\n]{1,40},)*\s?(?:"payload":\s?\{|'
-    rb'"type":\s?"(?:session_meta|response_item|event_msg|turn_context|compacted)")'
-)
+_OWN_TYPES = (b"session_meta", b"response_item", b"event_msg", b"turn_context", b"compacted")
 
 
 class Codex(Format):
@@ -27,9 +26,16 @@ class Codex(Format):
     agent = "Codex"
     speaker = "codex"
 
+    def __init__(self, stored: Stored = dict) -> None:
+        self._stored = stored
+
+    def with_copies(self, stored: Stored) -> Format:
+        return Codex(stored)
+
     def recognises(self, path: Path, head: bytes) -> bool:
-        packed = path.suffix == ".zst" and head.startswith(b"\x28\xb5\x2f\xfd")
-        return packed or bool(_OWN_RECORD.search(head))
+        if head.startswith(packed.MAGIC):
+            return path.suffix == ".zst"
+        return any(key == b"type" and value in _OWN_TYPES for key, value in islice(jsonl.outer_fields(head), 40))
 
     def folder(self) -> Path:
         return home.own()
@@ -44,15 +50,18 @@ class Codex(Format):
         name = home.NAME.fullmatch(path.name)
         return name["thread"] if name else path.name.partition(".")[0]
 
+    def titles(self) -> Mapping[str, str]:
+        return home.names(home.own())
+
     def read(self, path: Path, stream: BinaryIO) -> Transcript:
         from storage.formats.codex import reader
 
-        transcript = reader.read(path, stream)
+        transcript = reader.read(path, stream, self._stored)
         # Codex goes by the file's name.
         if home.NAME.fullmatch(path.name) or not home.UUID.fullmatch(transcript.id):
             transcript.id = self.id_of(path)
         if folder := home.around(path):
-            transcript.title = home.name_of(folder, transcript.id) or transcript.title
+            transcript.title = home.names(folder).get(transcript.id) or transcript.title
         return transcript
 
     def successor(self, source: Transcript, stream: BinaryIO, rows: Sequence[Row], tokens: int) -> tuple[Path, bytes]:
@@ -71,6 +80,7 @@ class Codex(Format):
 
     def resume(self, transcript: Transcript) -> str:
         path, id, cwd = transcript.path, shlex.quote(transcript.id), transcript.cwd
+        id = id if home.UUID.fullmatch(id) else f"-- {id}"  # A file's name could pass for an option.
         steps = []
         if not self.owns(path):
             # Given a path, Codex silently starts an empty session, so the files have to be where it looks.
@@ -93,8 +103,8 @@ class Codex(Format):
         return home.is_locked(home.around(transcript.path) or home.own(), transcript.id)
 
     def hand_over(self, source: Transcript, target: Transcript) -> None:
-        name = home.name_of(home.own(), source.id)
-        if name and not home.name_of(home.own(), target.id):
+        names = self.titles()
+        if (name := names.get(source.id)) and not names.get(target.id):
             home.give_name(home.own(), target.id, name, target.updated)
 
     def side_files(self, path: Path) -> Iterator[Path]:

@@ -21,6 +21,7 @@ class History:
         self.context: list[Row] = []
         self.harness: list[Json] = []  # The items of the context that are overhead.
         self.compactions: list[Compaction] = []
+        self.ours: set[str] = set()  # The ids of those that we wrote.
         self.calls = Calls()
         self.by_call_id: dict[str, Row] = {}
         self.model = ""
@@ -44,6 +45,7 @@ class History:
             before = before[:-1]
         self.harness, self.reply = [], None
         if mark:
+            self.ours.add(id)
             self._branch, self.delegated = f"{text(mark, 'id')} ", False
             self.context = self._written(parts(payload, "replacement_history"), parts(mark, "rows"), id, time)
         elif isinstance(payload.get("replacement_history"), list):
@@ -57,7 +59,9 @@ class History:
     def roll_back(self, turns: int) -> None:
         start = len(self.context)
         for index in reversed(range(start)):
-            if turns > 0 and self.context[index].kind in _TURN_OPENERS and self.context[index].text:
+            if turns <= 0:
+                break
+            if self.context[index].kind in _TURN_OPENERS and self.context[index].text:
                 start, turns = index, turns - 1
         for row in self.context[start:]:
             row.rewound = self.rows[row.id].rewound = True

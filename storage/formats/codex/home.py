@@ -10,6 +10,7 @@ from typing import Any
 
 import msgspec
 
+from ninefold.errors import NinefoldError
 from storage.formats import jsonl
 
 UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
@@ -63,12 +64,12 @@ def neighbours(path: Path) -> list[Path]:
     return sorted(rollouts(home) if home else path.parent.glob("rollout-*.jsonl*"))
 
 
-def name_of(home: Path, thread: str) -> str:
+def names(home: Path) -> dict[str, str]:
     try:
         status = (home / _NAMES).stat()
-        return _names(home / _NAMES, status.st_size, status.st_mtime_ns).get(thread, "")
-    except OSError:
-        return ""
+        return _names(home / _NAMES, status.st_size, status.st_mtime_ns)
+    except (OSError, NinefoldError):
+        return {}
 
 
 @lru_cache(maxsize=2)

@@ -7,6 +7,7 @@ import msgspec
 
 from ninefold.conversation.rows import Block, Row, text_block
 from storage.formats.codex.rollout import Json, part, parts, text
+from storage.formats.jsonl import too_deep
 
 SEALED = ("compaction", "compaction_summary", "context_compaction")
 SEALED_TEXT = "[Codex's summary of the earlier conversation. It is encrypted, so only the model can read it.]"
@@ -45,8 +46,10 @@ def result_content(item: Json) -> str | list[Block]:
 
 def parsed(source: str) -> Json:
     """The object that a text holds, if it is one."""
+    if not source.lstrip().startswith("{") or too_deep(source.encode()):
+        return {}
     try:
-        return msgspec.json.decode(source, type=Json) if source.lstrip().startswith("{") else {}
+        return msgspec.json.decode(source, type=Json)
     except (ValueError, RecursionError):
         return {}
 

@@ -9,14 +9,14 @@ from ninefold.conversation.rows import Kind, Reply, Row
 from storage.formats.codex.history import History
 from storage.formats.codex.home import UUID
 from storage.formats.codex.rollout import MARK, Json, Rollout, number, part, text
-from storage.formats.format import Transcript
+from storage.formats.format import Stored, Transcript
 
 USUAL_OVERHEAD = 10_000
 USUAL_MODEL = "gpt"
 
 
-def read(path: Path, stream: BinaryIO) -> Transcript:
-    rollout = Rollout(path, stream)
+def read(path: Path, stream: BinaryIO, stored: Stored) -> Transcript:
+    rollout = Rollout(path, stream, stored)
     meta = rollout.meta
     reader = _Reader(meta)
     for record in rollout:
@@ -38,6 +38,7 @@ def read(path: Path, stream: BinaryIO) -> Transcript:
         notices=rollout.notices + _losses(history),
         details={
             "ancestors": list(rollout.ancestors),
+            "stored": stored,
             "harness": history.harness,
             "world": reader.world,
             "turn": reader.turn,
@@ -172,7 +173,11 @@ def _losses(history: History) -> list[str]:
     notices = []
     for event in history.compactions[-1:]:
         request = next((row for row in reversed(event.before) if row.kind is Kind.PROMPT), None)
-        if request and not any(row.kind in (Kind.SUMMARY, Kind.PROMPT) for row in event.after):
+        if (
+            request
+            and event.id not in history.ours
+            and not any(row.kind is Kind.SUMMARY or row.id == request.id for row in event.after)
+        ):
             notices.append(
                 f"Codex's last compaction kept neither a summary nor your request in #{request.number}. "
                 "Roll it back, or compact again from the full history."

@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
+from io import BytesIO
 from secrets import randbits
 from typing import BinaryIO
 from uuid import UUID
@@ -31,16 +32,16 @@ def thread_id() -> str:
 
 
 def rollout_bytes(source: Transcript, stream: BinaryIO, id: str, rows: Sequence[Row], tokens: int) -> bytes:
-    rollout = Rollout(source.path, stream)
+    rollout = Rollout(source.path, stream, source.details["stored"])
     if not rollout.meta:
         cause = f"{source.path} has lost its first record, without which Codex resumes nothing."
         raise NinefoldError(cause, "Export the draft instead, or restore the file.")
     numbered = rollout.meta.get("history_mode") == "paginated"
-    data = bytearray()
+    data = BytesIO()
     for ordinal, record in enumerate(_records(source, rollout, id, rows, tokens)):
         head = {"timestamp": record.get("timestamp", "")} | ({"ordinal": ordinal} if numbered else {})
-        data += jsonl.encoded([{**head, **record, **head}])
-    return bytes(data)
+        data.write(jsonl.encoded([{**head, **record, **head}]))
+    return data.getvalue()
 
 
 def _records(source: Transcript, rollout: Rollout, id: str, rows: Sequence[Row], tokens: int) -> Iterator[Json]:

@@ -13,7 +13,7 @@ from ninefold.conversation.rows import Act, Change, Kind, Topic
 from ninefold.errors import NinefoldError
 from ninefold.tokens.meter import measure
 from storage.formats import FORMATS, format_of
-from storage.formats.codex import rollout
+from storage.formats.codex import packed as packing
 from tests.support.cli import run
 from tests.support.codex_session import ENVIRONMENT, START, CodexSession, assistant, exited, message, reasoning, user
 
@@ -255,7 +255,7 @@ def test_packed_rollouts(read, folder, monkeypatch):
     assert list(CODEX.files()) == [plain]
     packed.write_bytes(packed.read_bytes() + b"rubbish")
     assert "damaged" in read(packed).notices[0]
-    monkeypatch.setattr(rollout, "LARGEST_UNPACKED", 2**20)
+    monkeypatch.setattr(packing, "LARGEST", 2**20)
     with pytest.raises(NinefoldError, match="limit of 1 MiB"):
         read(packed)
 
