@@ -1,8 +1,12 @@
-"""Other processes, and the command by which they can call us."""
+"""This process and others: who is running, how they can call us, and when we cannot be stopped."""
 
 import os
 import shlex
+import signal
 import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 
@@ -24,3 +28,16 @@ def own_command() -> str:
     script = Path(sys.executable).with_name("ninefold.exe" if os.name == "nt" else "ninefold")
     # Without -P, a folder called tui in the agent's project would be run instead.
     return shlex.join([str(script)] if script.is_file() else [sys.executable, "-P", "-m", "tui"])
+
+
+@contextmanager
+def uninterrupted() -> Iterator[None]:
+    """Ctrl+C comes too late here: the next command would finish what the user believes they had stopped."""
+    if threading.current_thread() is not threading.main_thread():  # Only that one is ever interrupted.
+        yield
+        return
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)

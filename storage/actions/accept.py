@@ -38,6 +38,8 @@ def accept(workspace: Workspace, name: str, refresh: bool = False, known: Sessio
     kind: Verb = "rollback" if basis.undo or basis.reverse else "accept"
     if any(operation.id == basis.reverse and operation.kind == "rollback" for operation in log):
         kind = "redo"
+    if kind != "accept":
+        notices.append(f"Any turns made since {'are carried over' if basis.carry else 'stay where they were made'}.")
     asked = Step(kind, log, basis.reverse, basis.undo, saved.id)
     return move_to_new(workspace, source, review.preview.rows, asked, notices)
 

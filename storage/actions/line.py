@@ -13,6 +13,7 @@ from ninefold.conversation.rows import Row
 from ninefold.errors import NinefoldError
 from ninefold.text import plural
 from storage.actions.load import load_session, load_snapshot
+from storage.actions.standing import undone_ids
 from storage.session import Session
 from storage.store import operations
 from storage.store.operations import Operation
@@ -25,9 +26,10 @@ from storage.workspace import Workspace
 class Event:
     """An entry in the log: one of the agent's compactions, one of our operations, or both."""
 
-    number: int | None  # For `--compaction`; None unless it is a compaction that still stands.
+    number: int | None  # For `--compaction`; None unless it is a compaction behind the line's present session.
     compaction: Compaction | None
     operation: Operation | None
+    undone: bool = False  # A later operation has reversed it.
 
     @property
     def kind(self) -> str:
@@ -39,13 +41,14 @@ class Event:
 
     @property
     def description(self) -> str:
+        undone = " (undone)" * self.undone
         if operation := self.operation:
-            what = f"of compaction {operation.compaction} " if operation.compaction else ""
+            what = f" of compaction {operation.compaction}" if operation.compaction else ""
             which = "new" if operation.copies else "earlier"
-            return f"{operation.kind} {what}→ {which} session {operation.target.session}"
+            return f"{operation.kind}{what}{undone} → {which} session {operation.target.session}"
         assert self.compaction
         size = f" at {self.compaction.tokens:,} tokens" if self.compaction.tokens else ""
-        return f"the agent's {self.kind} compaction{size}, after #{self.compaction.at}"
+        return f"the agent's {self.kind} compaction{undone}{size}, after #{self.compaction.at}"
 
 
 def followed(path: str, log: Sequence[Operation]) -> Path:
@@ -119,9 +122,20 @@ def events(workspace: Workspace, session: Session) -> list[Event]:
     log = operations.of_line(workspace.store, session.line)
     numbers = {event.id: number for number, event in enumerate(session.compactions, 1)}
     joins = {event.id: event for event in session.conversation.compactions}
-    found = [Event(numbers[event.id], event, None) for event in session.compactions if event.native]
-    found += [Event(numbers.get(str(op.id)), joins.get(str(op.id)), op) for op in log]
-    return sorted(found, key=lambda event: event.time[:23])
+    undone = undone_ids(session, log)
+    ours = {str(op.id): op for op in log}
+    found = [Event(numbers.get(id), joins.get(id), op, id in undone) for id, op in ours.items()]
+    # The line gives the order. The agent's clock only places its compactions among moves back and forth.
+    place = 0
+    for event in session.conversation.compactions:
+        if event.native:
+            while place < len(found) and not found[place].compaction and found[place].time[:23] < event.time[:23]:
+                place += 1
+            found.insert(place, Event(numbers[event.id], event, None, event.id in undone))
+            place += 1
+        else:
+            place = next((index for index, other in enumerate(found, 1) if other.compaction is event), place)
+    return found
 
 
 def around(workspace: Workspace, session: Session, event: Event) -> tuple[Conversation, Compaction]:

@@ -13,7 +13,9 @@ from ninefold.errors import NinefoldError
 from ninefold.tokens.counter import counter_for
 from storage.actions.load import keep_bytes, keep_session, load_session, load_snapshot
 from storage.actions.settle import settle
+from storage.actions.standing import accepts_since
 from storage.formats.format import Transcript
+from storage.processes import uninterrupted
 from storage.session import Session, first_words
 from storage.store import operations, sources, work
 from storage.store.database import now
@@ -75,19 +77,20 @@ def move_to_new(workspace: Workspace, source: Kept, rows: Sequence[Row], step: S
     allowed = work.choices_of(store, session.line).applied(session.conversation.rows)
     titled = replace(session.transcript, title=session.transcript.title or " ".join(first_words(allowed).split())[:100])
     path, data = format.successor(titled, sources.stored_bytes(store, source.snapshot), rows, tokens)
-    if not session.trusted and path.parent in session.path.parent.parents:
-        path = session.path.with_name(path.name)  # A stranger's folder names must not lead us out of their folder.
+    if not format.owns(session.path):
+        path = session.path.with_name(path.name)  # A stranger's folder names and links must not lead us elsewhere.
     target = format.read(path, BytesIO(data))
     written = target.conversation.context
     if list(map(_content, written)) != list(map(_content, rows)):
         cause = "The new session would not read back as previewed."
         raise NinefoldError(cause, "Nothing was written; keep fewer rows.")
-    with store.write():
-        operation = _operation(source, sources.keep(store, path, format.name, target.id, BytesIO(data)), step)
-        operation.copies = {new.id: row.id for new, row in zip(written, rows, strict=True)}
-        operations.begin(store, operation, step.log)
-    settle(workspace, operation, session, target)
-    return _outcome(step.kind, session, target, notices)
+    with uninterrupted():
+        with store.write():
+            operation = _operation(source, sources.keep(store, path, format.name, target.id, BytesIO(data)), step)
+            operation.copies = {new.id: row.id for new, row in zip(written, rows, strict=True)}
+            operations.begin(store, operation, step.log)
+        settle(workspace, operation, session, target)
+        return _outcome(step.kind, session, target, notices)
 
 
 def move_back(workspace: Workspace, source: Kept, target: Session, step: Step, notices: list[str]) -> Outcome:
@@ -95,20 +98,12 @@ def move_back(workspace: Workspace, source: Kept, target: Session, step: Step, n
     session = source.session
     operation = _operation(source, keep_session(workspace, target), step)
     operation.withdraws = any(earlier.path == target.path for earlier in session.lineage)
-    operations.begin(workspace.store, operation, step.log)
-    settle(workspace, operation, session, target.transcript)
-    if operation.withdraws and session.path.exists():
-        notices = [*notices, f"{session.id} is in use or has changed, so it stays: resume by id, not the latest."]
-    return _outcome(step.kind, session, target.transcript, notices)
-
-
-def accepts_since(session: Session, compaction: int, log: Sequence[Operation]) -> list[int]:
-    """The standing operations that undoing this compaction would undo."""
-    event = session.compaction(compaction)
-    index = next(index for index, other in enumerate(session.conversation.compactions) if other is event)
-    later = [made for made in session.lineage if made.parent and len(made.parent.conversation.compactions) >= index]
-    paths = {str(made.path) for made in later}
-    return [operation.id for operation in operations.stacks(log)[0] if operation.target.path in paths]
+    with uninterrupted():
+        operations.begin(workspace.store, operation, step.log)
+        settle(workspace, operation, session, target.transcript)
+        if operation.withdraws and session.path.exists():
+            notices = [*notices, f"{session.id} is in use or has changed, so it stays: resume by id, not the latest."]
+        return _outcome(step.kind, session, target.transcript, notices)
 
 
 def _operation(source: Kept, target: Snapshot, step: Step) -> Operation:

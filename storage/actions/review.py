@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from secrets import token_hex
 
 import msgspec
 from msgspec.structs import replace
@@ -21,6 +20,7 @@ from ninefold.summary.material import NINE
 from ninefold.text import well_formed
 from ninefold.tokens.meter import measure
 from storage.actions import choose, lasting
+from storage.actions.dismiss import dismiss
 from storage.actions.line import based
 from storage.actions.load import keep_session, load_session
 from storage.actions.surround import recorded_project, surroundings_of
@@ -110,8 +110,7 @@ class Review:
         return number
 
     def dismiss(self, finding: Finding) -> None:
-        with work.changing_choices(self.workspace.store, self.session.line) as choices:
-            choices.dismissed.add(finding.key)
+        dismiss(self.workspace, self.session, finding)
         self.preview.choices.dismissed.add(finding.key)
 
     def decide(self, rows: Sequence[Row], fate: Fate) -> None:
@@ -181,7 +180,7 @@ def start_review(
     if options.budget is None and options.template in ("nine", "brief"):
         options = replace(options, budget=workspace.config.budget)
     allowed = str(project.resolve()) if project else ""
-    saved = SavedDraft(token_hex(4), session.line, str(session.path), Draft(options, "", ""), basis, allowed)
+    saved = SavedDraft(os.urandom(4).hex(), session.line, str(session.path), Draft(options, "", ""), basis, allowed)
     choices = lasting.in_force(work.choices_of(workspace.store, session.line), session)
     saved.draft = _drafted(workspace, session, saved, options, choices, {})
     keep_session(workspace, session)
@@ -189,13 +188,15 @@ def start_review(
     return Review(workspace, session, saved)
 
 
-def start_repair(workspace: Workspace, session: Session, compaction: int, anew: bool = False) -> Review:
+def start_repair(
+    workspace: Workspace, session: Session, compaction: int, anew: bool = False, project: Path | None = None
+) -> Review:
     """A draft that edits a past compaction's summary, or with `anew` replaces it, and keeps the turns since."""
     event = session.compaction(compaction)
-    after = work.choices_of(workspace.store, session.line).applied(event.after)
-    readable = any(row.kind is Kind.SUMMARY and row.text for row in after)
+    after = work.choices_of(workspace.store, session.line).applied(event.after, session.conversation.rows)
+    readable = any(row.kind is Kind.SUMMARY and row.text for row in after)  # Not encrypted, nor emptied by a drop.
     options = Options("repair") if readable and not anew else Options(upto=event.at + 1)
-    return start_review(workspace, session, options, basis=Basis(repair=compaction))
+    return start_review(workspace, session, options, project, Basis(repair=compaction))
 
 
 def open_review(workspace: Workspace, name: str) -> Review:

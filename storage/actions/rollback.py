@@ -9,11 +9,11 @@ from ninefold.conversation.rows import Row
 from ninefold.errors import NinefoldError
 from ninefold.tokens.counter import counter_for
 from storage.actions.line import based, counted, followed, head, left_by
-from storage.actions.move import Kept, Outcome, Step, accepts_since, kept, move_back, move_to_new
+from storage.actions.move import Kept, Outcome, Step, kept, move_back, move_to_new
 from storage.actions.review import start_review
 from storage.actions.settle import settled_log
+from storage.actions.standing import stacks, undone_ids
 from storage.session import Session
-from storage.store import operations
 from storage.store.operations import Operation
 from storage.store.work import Basis
 from storage.workspace import Workspace
@@ -34,9 +34,10 @@ def rollback(
     log = settled_log(workspace, session.line)
     if compaction is not None:
         return _undo(workspace, head(workspace, session), Step("rollback", log, compaction=compaction), force, carry)
-    standing, _ = operations.stacks(log)
+    standing, _ = stacks(log)
     if not standing:
-        step = "Accept a draft first, or name one of the agent's compactions with --compaction N."
+        step = f"To undo one of the agent's compactions, add --compaction N from {session.log_command}."
+        step = step if session.compactions else "`ninefold compact` drafts one."
         raise NinefoldError("This line has no accept to roll back.", step)
     source = _reached(workspace, session, standing[-1], log)
     return _reverse(workspace, source, standing[-1], Step("rollback", log), force, carry)
@@ -44,7 +45,7 @@ def rollback(
 
 def redo(workspace: Workspace, session: Session, force: bool = False) -> Outcome:
     log = settled_log(workspace, session.line)
-    _, undone = operations.stacks(log)
+    _, undone = stacks(log)
     if not undone:
         raise NinefoldError("This line has no rollback to redo.", f"{session.log_command} shows what was done.")
     source = _reached(workspace, session, undone[-1], log)
@@ -60,8 +61,7 @@ def _undo(workspace: Workspace, session: Session, step: Step, force: bool, carry
     number = step.compaction or 0
     event = session.compaction(number)
     ours = next((op for op in step.log if not event.native and str(op.id) == event.id), None)
-    again = any((op.compaction, op.target.path) == (number, str(session.path)) for op in operations.stacks(step.log)[1])
-    if again or (ours and not accepts_since(session, number, step.log)):
+    if event.id in undone_ids(session, step.log):
         raise NinefoldError(f"Compaction {number} is already rolled back.", f"Continue in session {session.id}.")
     if not event.before:
         cause = f"The history before compaction {number} is not in this session."
@@ -100,9 +100,10 @@ def _restore(workspace: Workspace, source: Kept, step: Step, turns: list[Row], f
     review = start_review(workspace, session, Options("trim", max(1, int(limit * HEADROOM) - overhead)), basis=basis)
     if review.preview.after.total >= limit:  # The prose alone is too much.
         review.refresh(Options())
+    smaller = "summarised" if review.draft.sections else "trimmed"
     error = WouldOverflow(
         f"The restored context would be ~{tokens:,} tokens, past the auto-compact line at {limit:,}.",
-        f"Nothing was written; `ninefold accept {review.id}` takes a trimmed draft of "
+        f"Nothing was written; `ninefold accept {review.id}` takes a {smaller} draft of "
         f"~{review.preview.after.total:,}, or --force writes it whole.",
     )
     error.draft = review.id

@@ -67,20 +67,6 @@ def creator(store: Store, session: str) -> Operation | None:
     return next(iter(_select(store, "created = ?", [session])), None)
 
 
-def stacks(log: Sequence[Operation]) -> tuple[list[Operation], list[Operation]]:
-    """What can be rolled back and what can be redone, each with the next one last."""
-    standing: list[Operation] = []
-    undone: list[Operation] = []
-    for operation in log:
-        if operation.kind == "rollback":
-            standing = [other for other in standing if other.id not in (operation.reverses, *operation.undoes)]
-            undone.append(operation)
-        else:
-            undone = [other for other in undone if operation.kind == "redo" and other.id != operation.reverses]
-            standing.append(operation)
-    return standing, undone
-
-
 def _select(store: Store, where: str, parameters: Sequence[object] = ()) -> list[Operation]:
     rows = store.query(f"SELECT id, body FROM operations WHERE {where} ORDER BY id", parameters)
     return [msgspec.structs.replace(decoded(store, body, Operation), id=id) for id, body in rows]

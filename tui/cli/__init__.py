@@ -1,6 +1,5 @@
 """The command line. Each module in commands/ is the command of that name, and loads only when it is used."""
 
-import pkgutil
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,7 @@ from tui.display import printable
 
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [module.name for module in pkgutil.iter_modules(commands.__path__)]
+        return sorted(path.stem for path in Path(commands.__file__).parent.glob("[a-z]*.py"))
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.list_commands(ctx):
@@ -24,7 +23,7 @@ class Commands(click.Group):
         return command
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        names_session = not args or not (args[0].startswith("-") or args[0] in self.list_commands(ctx))
+        names_session = not args or _names_session(args[0], self.list_commands(ctx))
         return super().parse_args(ctx, ["open", *args] if names_session and not ctx.resilient_parsing else args)
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -32,6 +31,9 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except (BrokenPipeError, click.exceptions.Exit, click.Abort, EOFError):
             raise  # Click ends these quietly, such as when a pipe's reader has had enough.
+        except KeyboardInterrupt:
+            tell("ninefold: Stopped.")
+            raise click.exceptions.Exit(130) from None
         except click.UsageError as error:  # It can quote a file's name.
             raise click.UsageError(printable(error.format_message()), error.ctx) from None
         except click.ClickException as error:
@@ -48,11 +50,20 @@ class Commands(click.Group):
         raise click.exceptions.Exit(1)
 
 
+def _names_session(word: str, names: list[str]) -> bool:
+    """Anything but an option, a command or a misspelt one."""
+    if word.startswith("-") or word in names:
+        return False
+    from difflib import get_close_matches
+
+    return word == "last" or not word.isalpha() or Path(word).exists() or not get_close_matches(word, names, 1, 0.7)
+
+
 def _crash(error: Exception) -> str:
     """Where it happened, but not its message, which can quote a conversation or a key."""
     from traceback import extract_tb
 
-    frames = reversed(extract_tb(error.__traceback__)[-6:])
+    frames = [frame for frame in extract_tb(error.__traceback__) if not frame.filename.startswith("<")][:-7:-1]
     places = " < ".join(f"{'/'.join(Path(frame.filename).parts[-2:])}:{frame.lineno}" for frame in frames)
     return f"An unexpected {type(error).__name__} at {places}. Please report this line; it holds no conversation text."
 

@@ -5,6 +5,7 @@ NINEFOLD_TEST_SEEDS sets how many sequences are tried for each kind of file.
 
 import json
 import os
+from functools import partial
 from pathlib import Path
 from random import Random
 
@@ -20,6 +21,8 @@ from storage.actions.line import around, events
 from storage.actions.load import load_session
 from storage.actions.review import start_repair, start_review
 from storage.actions.rollback import redo, rollback
+from storage.store.work import choices_of
+from tests.support import codex_session
 from tests.support.claude_session import ClaudeSession, thinking, tool_use
 
 WORDS = [
@@ -61,6 +64,48 @@ class ApiFile:
         )
 
 
+class Rollout:
+    """The same for Codex."""
+
+    def __init__(self, path):
+        self.path = path
+        self.session = codex_session.CodexSession()
+        self.session.records = [json.loads(line) for line in path.read_bytes().splitlines()]
+        self.session.paginated = "ordinal" in self.session.records[0]
+
+    def save(self):
+        with self.path.open("a") as file:
+            known = len(self.path.read_bytes().splitlines())
+            file.writelines(json.dumps(record) + "\n" for record in self.session.records[known:])
+
+    def user(self, content):
+        if isinstance(content, str):
+            self.session.prompt(content)
+        for block in content if isinstance(content, list) else ():
+            if block["type"] == "text":
+                self.session.item(codex_session.user(block["text"]))
+            else:
+                output = codex_session.exited(block["content"])
+                self.session.item({"type": "function_call_output", "call_id": block["tool_use_id"], "output": output})
+        self.save()
+
+    def reply(self, *blocks):
+        for block in blocks:
+            if isinstance(block, str):
+                self.session.item(codex_session.assistant(block))
+            elif block["type"] == "thinking":
+                self.session.item(codex_session.reasoning(block["thinking"]))
+            else:
+                call = codex_session.call("exec_command", {"cmd": block["input"]["command"]})
+                self.session.item(call | {"call_id": block["id"]})
+        self.session.usage()
+        self.save()
+
+    def compacted(self, summary):
+        self.session.compact(summary=summary)
+        self.save()
+
+
 def assert_valid(messages):
     """The API's rules, written apart from the product's own check."""
     assert messages[0]["role"] == "user"
@@ -86,6 +131,8 @@ class Walk:
     def __init__(self, home, workspace, form, seed):
         self.home, self.workspace, self.form, self.random = home, workspace, form, Random(seed)
         self.path = ClaudeSession(home).path if form == "claude" else home / f"talk.{form}"
+        if form == "codex":
+            self.path = codex_session.CodexSession(paginated=seed % 2 == 1).write(home / ".codex")
         self.files = {}  # As the agent last left them.
         self.typed = []  # Each prompt's mark, in order.
         self.numbers = {}
@@ -100,7 +147,7 @@ class Walk:
 
     def turn(self):
         random = self.random
-        agent = ClaudeSession(self.home, path=self.path) if self.form == "claude" else ApiFile(self.path)
+        agent = {"claude": partial(ClaudeSession, self.home), "codex": Rollout}.get(self.form, ApiFile)(path=self.path)
         self.typed.append(f"prompt-{len(self.typed):03}-mark")
         agent.user(f"{self.typed[-1]} {self.text()}")
         for _ in range(random.randrange(4)):
@@ -110,8 +157,8 @@ class Walk:
             agent.user(results + [{"type": "text", "text": "Mind the tests."}] * (random.random() < 0.2))
         if random.random() < 0.85:
             agent.reply(self.text())
-        if self.form == "claude" and random.random() < 0.15:
-            agent.compacted("The agent's own summary.")
+        if hasattr(agent, "compacted") and random.random() < 0.2:
+            agent.compacted(random.choice(["The agent's own summary."] + [None] * (self.form == "codex")))
         self.files[self.path] = self.path.read_bytes()
 
     def pin(self):
@@ -145,6 +192,11 @@ class Walk:
         self.path = accept(self.workspace, review.id).path
         assert to_messages(self.session.conversation.context) == previewed
         assert_valid(previewed)
+        dropped, written = choices_of(self.workspace.store, review.session.line).dropped, json.dumps(previewed)
+        for row in self.session.conversation.history():
+            if mark := next((mark for mark in self.typed if row.said.startswith(mark)), None):
+                assert row.id not in dropped or mark not in written
+                assert row.id in dropped or review.draft.options.template != "nine" or mark in written
         self.back.append((before, len(self.typed)))
         self.forward.clear()
 
@@ -153,6 +205,22 @@ class Walk:
 
     def redo(self):
         self.reverse(redo, self.forward, self.back)
+
+    def undo(self):
+        """Any compaction, the agent's own included. No prompt since is lost, and a redo takes it back."""
+        session = self.session
+        standing = [event for event in events(self.workspace, session) if event.number and not event.undone]
+        if standing and (event := self.random.choice(standing)).compaction.before:
+            undone = load_session(self.workspace, rollback(self.workspace, session, event.number).path)
+            found, expected = blocks_of(undone.conversation.context), blocks_of(event.compaction.before)
+            assert found[: len(expected)] == expected
+            later = [row.said.split()[0] for row in session.conversation.rows[event.compaction.at :] if row.said]
+            assert all(mark in json.dumps(found) for mark in later if mark in self.typed)
+            assert_valid(to_messages(copied(undone.conversation.context)))
+            assert not any(
+                other.number == event.number and not other.undone for other in events(self.workspace, undone)
+            )
+            assert redo(self.workspace, undone).path == self.path
 
     def reverse(self, action, source, other):
         before = self.session.conversation.context
@@ -179,12 +247,12 @@ class Walk:
         assert [text.split()[0] for text in said if text.startswith("prompt-")] == self.typed
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("NINEFOLD_TEST_SEEDS", 4))))
-@pytest.mark.parametrize("form", ["claude", "json", "jsonl"])
+@pytest.mark.parametrize("seed", range(int(os.environ.get("NINEFOLD_TEST_SEEDS", 3))))
+@pytest.mark.parametrize("form", ["claude", "codex", "json", "jsonl"])
 def test_any_sequence(home, workspace, form, seed):
     walk = Walk(Path(home), workspace, form, seed)
     steps = [walk.turn, walk.compact, walk.rollback, walk.rollback, walk.redo] * 2
-    steps += [walk.pin, walk.drop, walk.trim, walk.repair]
+    steps += [walk.pin, walk.drop, walk.trim, walk.repair, walk.undo, walk.undo]
     for step in [walk.turn, walk.turn, walk.compact, *walk.random.choices(steps, k=20)]:
         try:
             step()

@@ -132,7 +132,7 @@ def test_audit_finds_a_lost_rule_but_not_a_dropped_one(shop):
 
 def test_pins_and_drops_take_ranges_and_replace_each_other(shop):
     assert [pin["message"] for pin in run("pin", shop.id, "#1", "3-4")] == [1, 3, 4]
-    assert "#2 has no text" in invoke("pin", shop.id, 2).stderr
+    assert "cannot be pinned: #2." in invoke("pin", shop.id, 2).stderr
     assert run("drop", shop.id, "4-5") == {"dropped": [4, 5]}
     assert [pin["message"] for pin in run("pin", shop.id, 5)] == [1, 3, 5]
     assert run("drop", shop.id) == {"dropped": [4]}

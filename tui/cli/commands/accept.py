@@ -2,8 +2,9 @@ import click
 
 from storage.actions.accept import accept
 from storage.workspace import open_workspace
-from tui.cli.drafts import print_outcome
+from tui.cli.outcomes import print_outcome
 from tui.cli.output import json_option
+from tui.cli.progress import progress
 
 
 @click.command("accept")
@@ -11,5 +12,10 @@ from tui.cli.output import json_option
 @click.option("--refresh", is_flag=True, help="If the draft is stale, make it again with your edits first.")
 @json_option
 def command(draft: str, refresh: bool, as_json: bool) -> None:
-    """Write a draft as a new session, and say how to resume it."""
-    print_outcome(accept(open_workspace(), draft, refresh), as_json)
+    """Write a draft as a new session, and say how to resume it.
+
+    DRAFT is the id that `compact`, `trim` or `repair` printed, a unique prefix of it, or `last`.
+    """
+    with progress("Writing the new session"):
+        outcome = accept(open_workspace(), draft, refresh)
+    print_outcome(outcome, as_json)

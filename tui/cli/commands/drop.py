@@ -3,8 +3,9 @@ import click
 from storage.actions import choose
 from storage.actions.load import open_session
 from storage.workspace import open_workspace
-from tui.cli.options import messages_argument, rows_in
+from tui.cli.options import messages_argument, ranges, rows_in
 from tui.cli.output import json_option, show, show_json
+from tui.cli.progress import progress
 
 
 @click.command("drop")
@@ -17,11 +18,12 @@ def command(session: str, messages: tuple[range, ...], remove: bool, as_json: bo
 
     MESSAGES are numbers or ranges, such as 4 7-12. With none, it lists what is dropped.
     """
-    workspace = open_workspace()
-    opened = open_session(workspace, session)
+    with progress("Reading the session"):
+        workspace = open_workspace()
+        opened = open_session(workspace, session)
     dropped = choose.drop(workspace, opened, rows_in(opened, messages), not remove).dropped
     numbers = [row.number for row in opened.conversation.rows if row.id in dropped]
     if as_json:
         show_json({"dropped": numbers})
     else:
-        show(f"Dropped: {' '.join(f'#{number}' for number in numbers) or 'nothing'}")
+        show(f"Dropped: {ranges(numbers) or 'nothing'}")

@@ -7,6 +7,7 @@ from storage.actions.review import open_review
 from storage.workspace import open_workspace
 from tui.cli.drafts import print_draft
 from tui.cli.output import json_option
+from tui.cli.progress import progress
 from tui.editor import edited
 
 
@@ -17,7 +18,8 @@ from tui.editor import edited
 @json_option
 def command(draft: str, section: int, file: str | None, as_json: bool) -> None:
     """Replace a section of a draft, from a file or in $EDITOR."""
-    review = open_review(open_workspace(), draft)
+    with progress("Reading the session"):
+        review = open_review(open_workspace(), draft)
     current = review.section(section).text
     if file is None:
         review.edit(section, edited(current))

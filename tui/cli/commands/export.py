@@ -7,16 +7,24 @@ from ninefold.conversation.rows import Kind, Row
 from storage.actions.load import open_session
 from storage.workspace import open_workspace
 from tui.cli.output import json_option, show, show_json, tell
+from tui.cli.progress import progress
 from tui.labels import body, who
 
 
 @click.command("export")
 @click.argument("session")
-@click.option("--format", "form", type=click.Choice(["messages", "markdown"]), default="messages", help="Its form.")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["messages", "markdown"]),
+    default="messages",
+    help="Messages API JSON, or Markdown.",
+)
 @json_option
 def command(session: str, form: str, as_json: bool) -> None:
     """Print the context: what the model would be sent now."""
-    opened = open_session(open_workspace(), session)
+    with progress("Reading the session"):
+        opened = open_session(open_workspace(), session)
     context = opened.conversation.context
     tell(*opened.notices)
     if form == "messages":

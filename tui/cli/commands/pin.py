@@ -5,8 +5,9 @@ from storage.actions import choose
 from storage.actions.load import open_session
 from storage.store.work import choices_of
 from storage.workspace import open_workspace
-from tui.cli.options import messages_argument, rows_in
-from tui.cli.output import json_option, show, show_json, tell
+from tui.cli.options import messages_argument, ranges, rows_in
+from tui.cli.output import json_option, room, show_json, show_lines, tell
+from tui.cli.progress import progress
 
 
 @click.command("pin")
@@ -20,8 +21,9 @@ def command(session: str, messages: tuple[range, ...], note: str | None, remove:
 
     MESSAGES are numbers or ranges, such as 4 7-12. With none, it lists the pins.
     """
-    workspace = open_workspace()
-    opened = open_session(workspace, session)
+    with progress("Reading the session"):
+        workspace = open_workspace()
+        opened = open_session(workspace, session)
     rows = rows_in(opened, messages)
     if rows or note is not None:
         with workspace.store.write():
@@ -30,10 +32,14 @@ def command(session: str, messages: tuple[range, ...], note: str | None, remove:
                 choose.note(workspace, opened, note, not remove)
     pins = choices_of(workspace.store, opened.line).pins
     held = {pin.row for pin in pins}
-    tell(*(f"#{row.number} has no text that can be pinned." for row in rows if not remove and row.id not in held))
+    if skipped := [row.number for row in rows if not remove and row.id not in held]:
+        tell(f"Thinking and empty messages cannot be pinned: {ranges(skipped)}.")
     if as_json:
         show_json([{"message": pin.number or None, "text": pin.text} for pin in pins])
     elif pins:
-        show("\n".join(f"{f'#{pin.number}' if pin.row else 'note':>6}  {one_line(pin.text)}" for pin in pins))
+        names = [f"#{pin.number}" if pin.row else "note" for pin in pins]
+        show_lines(
+            [(f"{name:>6}  ", "muted"), one_line(pin.text, room(8))] for name, pin in zip(names, pins, strict=True)
+        )
     else:
         tell("Nothing is pinned.")

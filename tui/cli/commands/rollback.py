@@ -3,9 +3,10 @@ import click
 from storage.actions.load import open_session
 from storage.actions.rollback import rollback
 from storage.workspace import open_workspace
-from tui.cli.drafts import print_outcome
 from tui.cli.options import POSITIVE, force_option
+from tui.cli.outcomes import print_outcome
 from tui.cli.output import json_option
+from tui.cli.progress import progress
 
 
 @click.command("rollback")
@@ -16,5 +17,7 @@ from tui.cli.output import json_option
 @json_option
 def command(session: str, compaction: int | None, no_carry: bool, force: bool, as_json: bool) -> None:
     """Undo the latest accept, keeping the turns made since."""
-    workspace = open_workspace()
-    print_outcome(rollback(workspace, open_session(workspace, session), compaction, force, not no_carry), as_json)
+    with progress("Rolling back"):
+        workspace = open_workspace()
+        outcome = rollback(workspace, open_session(workspace, session), compaction, force, not no_carry)
+    print_outcome(outcome, as_json)

@@ -7,6 +7,7 @@ from storage.workspace import open_workspace
 from tui.cli.drafts import print_draft
 from tui.cli.options import POSITIVE, accept_option
 from tui.cli.output import json_option
+from tui.cli.progress import progress
 
 
 @click.command("trim")
@@ -17,6 +18,7 @@ from tui.cli.output import json_option
 @json_option
 def command(session: str, budget: int | None, keep_turns: int, accept_it: bool, as_json: bool) -> None:
     """Draft a context with old tool output shortened, and no summary."""
-    workspace = open_workspace()
-    review = start_review(workspace, open_session(workspace, session), Options("trim", budget, keep_turns))
+    with progress("Trimming"):
+        workspace = open_workspace()
+        review = start_review(workspace, open_session(workspace, session), Options("trim", budget, keep_turns))
     print_draft(review, as_json, accept_it)
