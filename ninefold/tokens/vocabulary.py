@@ -4,6 +4,7 @@ import gzip
 from binascii import a2b_base64
 from functools import cache
 from hashlib import sha256
+from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -24,9 +25,15 @@ PATTERN = (
 def encoding() -> "Encoding":
     from tiktoken import Encoding
 
+    ranks = _ranks()
+    built = Encoding("cl100k", pat_str=PATTERN, mergeable_ranks=ranks, special_tokens={})
+    ranks.clear()  # tiktoken counts with a copy of its own.
+    return built
+
+
+def _ranks() -> dict[bytes, int]:
     data = gzip.decompress(FILE.read_bytes())
     if sha256(data).hexdigest() != PUBLISHED_HASH:
         raise NinefoldError("The token vocabulary is damaged.", "Install ninefold again.")
-    tokens = data.split()[::2]  # Each line is a token and its rank, in order of rank.
-    ranks = dict(zip(map(a2b_base64, tokens), range(len(tokens)), strict=True))
-    return Encoding("cl100k", pat_str=PATTERN, mergeable_ranks=ranks, special_tokens={})
+    # Each line is a token and its rank, in order of rank.
+    return {a2b_base64(line.partition(b" ")[0]): rank for rank, line in enumerate(BytesIO(data))}

@@ -42,11 +42,14 @@ class ClaudeCode(Format):
         return self.folder().glob("*/*.jsonl")
 
     def read(self, path: Path, stream: BinaryIO) -> Transcript:
-        transcript = reader.read(path, stream)
-        # The client goes by the file's name; records can carry the id of a session that this one continued.
-        if _UUID.fullmatch(path.stem) or transcript.subagent or not _UUID.fullmatch(transcript.id):
-            transcript.id = path.stem
-        return transcript
+        return _named(reader.read(path, stream))
+
+    def skim(self, path: Path, stream: BinaryIO) -> Transcript:
+        transcript = reader.read(path, stream, skim=True)
+        if any(row.blocks is reader.EMPTIED for row in transcript.conversation.context):
+            stream.seek(0)  # The session went back to before a compaction.
+            return self.read(path, stream)
+        return _named(transcript)
 
     def successor(self, source: Transcript, stream: BinaryIO, rows: Sequence[Row], tokens: int) -> tuple[Path, bytes]:
         from uuid import uuid4
@@ -114,6 +117,13 @@ class ClaudeCode(Format):
         named = re.search(r"agentId: (\w+)", call.tool.output if call.tool else "")
         places = [place / f"agent-{named[1]}.jsonl" for place in (folder, transcript.path.parent)] if named else []
         return next((place for place in places if place.is_file()), None)
+
+
+def _named(transcript: Transcript) -> Transcript:
+    """The client goes by the file's name; records can carry the id of a session that this one continued."""
+    if _UUID.fullmatch(transcript.path.stem) or transcript.subagent or not _UUID.fullmatch(transcript.id):
+        transcript.id = transcript.path.stem
+    return transcript
 
 
 def _json(path: Path) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from ninefold.conversation.history import Compaction
 from ninefold.conversation.rows import FROM_COMPACTION, Kind, Row
-from storage.formats.claude_code.records import Boundary
+from storage.formats.claude_code.records import Boundary, Segment
 
 LONGEST_BRIDGE = timedelta(seconds=5)
 
@@ -22,9 +22,10 @@ class Node(Struct, gc=False, eq=False):
     parent: str | None
     index: int
     speaks: bool  # False for progress and unknown records, which are links but never the conversation's end.
-    rows: list[Row]
     time: str
+    rows: tuple[Row, ...] = ()
     answers: Row | None = None  # The call whose result this record holds.
+    walked: bool = False  # It is on the path of some context, now or earlier.
 
 
 @dataclass
@@ -34,7 +35,6 @@ class Cut:
     node: Node
     logical_parent: str | None
     metadata: Boundary
-    time: str
     at: int
 
 
@@ -45,23 +45,42 @@ class Chain:
     pointer: tuple[str, bool, int] | None = None  # The last leaf pointer: uuid, explicit, and when it was written.
     gaps: list[int] = field(default_factory=list)  # The rows before which the client loses its way.
 
+    # Nearly every record follows its parent directly. These are the others, by parent.
+    forks: dict[str | None, list[Node]] = field(default_factory=dict)
+    last: Node | None = None
+
+    def link(self, uuid: str | None, parent: str | None, speaks: bool, time: str = "") -> Node | None:
+        """None for a record that is already here: clients sometimes append old ones again."""
+        if not uuid or uuid in self.nodes:
+            return None
+        node = self.nodes[uuid] = Node(uuid, parent, len(self.nodes), speaks, time)
+        if self.last and self.last.uuid == parent:
+            node.parent = self.last.uuid  # One string in memory, not two.
+        else:
+            self.forks.setdefault(parent, []).append(node)
+        self.last = node
+        return node
+
+    def spanned(self, cut: Cut) -> list[Node]:
+        """The records that were written from the first that `cut` preserved to the last."""
+        listed = cut.metadata.preserved_messages or cut.metadata.preserved_segment or Segment()
+        named = [listed.head_uuid, listed.tail_uuid, *listed.uuids]
+        places = [self.nodes[uuid].index for uuid in named if uuid in self.nodes]
+        first, last = min(places, default=len(self.nodes)), max(places, default=0)
+        since = takewhile(lambda node: node.index >= first, reversed(self.nodes.values()))
+        return [node for node in since if node.index <= last]
+
     def resolve(self, rows: list[Row]) -> tuple[list[Row], list[Compaction]]:
         """The context and the compactions that led to it. Rows on no path are marked as aside or rewound."""
         self._order = list(self.nodes.values())
-        self._children: dict[str | None, list[Node]] = defaultdict(list)
         self._replies: dict[int, list[Row]] = defaultdict(list)
-        self._after_result: dict[int, Node] = {}
-        for node in self._order:
-            self._children[node.parent].append(node)
-            if node.answers:
-                self._after_result[node.answers.number] = node
+        self._after_result = {node.answers.number: node for node in self._order if node.answers}
         for row in rows:
+            row.aside = True
             if row.reply:
                 self._replies[id(row.reply)].append(row)
-        self._walked: set[Node] = set()
 
         stretches: list[tuple[Cut | None, list[Row]]] = []
-        sent: set[int] = set()
         cuts = list(self.cuts)
         leaf = self._leaf()
         while leaf:
@@ -69,14 +88,13 @@ class Chain:
             root = path[0]
             cut = next((cut for cut in reversed(cuts) if cut.node is root), None)
             stretches.append((cut, self._rows(path)))
-            sent.update(row.number for row in stretches[-1][1])
+            for row in stretches[-1][1]:
+                row.aside = False
             if root.parent and not cut and len(stretches) == 1 and stretches[0][1]:
                 self.gaps.append(stretches[0][1][0].number)
             while cuts and cuts[-1].node.index >= root.index:
                 cuts.pop()
             leaf = self._leaf_before(root, cut)
-        for row in rows:
-            row.aside = row.number not in sent
         self._mark_rewound()
         return stretches[0][1] if stretches else [], self._compactions(stretches[::-1])
 
@@ -104,7 +122,7 @@ class Chain:
         if named and named.index < root.index:
             return named
         earlier = (self._order[index] for index in range(root.index - 1, -1, -1))
-        return next((node for node in earlier if node.speaks and (cut or node not in self._walked)), None)
+        return next((node for node in earlier if node.speaks and (cut or not node.walked)), None)
 
     def _path(self, leaf: Node, cut: Cut | None) -> list[Node]:
         """From the root to `leaf`, with the records that `cut` preserved spliced in after their anchor."""
@@ -115,10 +133,10 @@ class Chain:
         spoke = leaf
         while node and node not in path:
             path[node] = None
+            node.walked = True
             spoke = node if node.speaks else spoke
             parent = parents.get(node.uuid) or (preserved[-1] if preserved and node.parent == anchor else node.parent)
             node = (self.nodes.get(parent) or self._just_before(spoke, path)) if parent else None
-        self._walked.update(path)
         return list(path)[::-1]
 
     def _just_before(self, node: Node, taken: Container[Node]) -> Node | None:
@@ -159,15 +177,15 @@ class Chain:
                 elif id(row.reply) not in replies:
                     replies.add(id(row.reply))
                     siblings = self._replies[id(row.reply)]
-                    rows.update((sibling.number, sibling) for sibling in siblings)
-                    rows.update((note.number, note) for note in self._notes_beside(siblings, on_path))
+                    for sent in siblings + self._notes_beside(siblings, on_path):
+                        rows[sent.number] = sent
         last = next((row.reply for row in reversed(rows.values()) if row.kind is not Kind.NOTE), None)
         return [row for row in rows.values() if not row.tool or row.tool.answered or row.reply is last]
 
     def _notes_beside(self, calls: list[Row], on_path: set[Node]) -> list[Row]:
         """What hangs off the results that the path does not pass, such as a skill's body."""
         notes: list[Row] = []
-        for call in calls if len(calls) > 1 else ():
+        for call in calls if calls[0] is not calls[-1] else ():
             result = self._after_result.get(call.number)
             if result and result not in on_path:
                 below = (row for node in [result, *self._descendants(result)] for row in node.rows)
@@ -178,8 +196,9 @@ class Chain:
         found = {top: None}
         waiting = [top]
         while waiting:
-            for child in self._children.get(waiting.pop().uuid, ()):
-                if child not in found:
+            node = waiting.pop()
+            for child in [*self._order[node.index + 1 : node.index + 2], *self.forks.get(node.uuid, ())]:
+                if child.parent == node.uuid and child not in found:
                     found[child] = None
                     waiting.append(child)
         return list(found)[1:]
@@ -187,7 +206,7 @@ class Chain:
     def _mark_rewound(self) -> None:
         """A side branch was taken back if it starts with a prompt. Others are accidents of recording."""
         for node in self._order:
-            if node in self._walked or self.nodes.get(node.parent or "") not in self._walked:
+            if node.walked or not ((parent := self.nodes.get(node.parent or "")) and parent.walked):
                 continue
             branch = [row for below in [node, *self._descendants(node)] for row in below.rows]
             first = next((row for row in branch if row.kind is not Kind.NOTE), None)
@@ -203,6 +222,6 @@ class Chain:
                 after = list(takewhile(lambda row: row.number <= cut.at or row.kind in FROM_COMPACTION, rows))  # noqa: B023
                 trigger = "auto" if cut.metadata.trigger == "auto" else "manual"
                 tokens = cut.metadata.pre_tokens or 0
-                compactions.append(Compaction(cut.node.uuid, trigger, cut.time, cut.at, before, after, tokens))
+                compactions.append(Compaction(cut.node.uuid, trigger, cut.node.time, cut.at, before, after, tokens))
             before = rows
         return compactions

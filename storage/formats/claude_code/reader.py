@@ -1,6 +1,7 @@
 """Turns a session file's records into rows, in one pass."""
 
 from pathlib import Path
+from sys import intern
 from typing import BinaryIO
 
 from msgspec.structs import asdict
@@ -18,11 +19,13 @@ from storage.formats.format import Transcript
 
 SYNTHETIC = "<synthetic>"
 USUAL_OVERHEAD = 20_000
+EMPTIED: list[Block] = []
 
 
-def read(path: Path, stream: BinaryIO) -> Transcript:
+def read(path: Path, stream: BinaryIO, skim: bool = False) -> Transcript:
+    """With `skim`, each compaction empties the replies that it left behind."""
     transcript = Transcript("", path, Conversation([], []))
-    reader = _Reader(path.stem)
+    reader = _Reader(path.stem, skim)
     for record in jsonl.records(stream, DECODER, transcript.unreadable):
         reader.add(record)
     reader.finish(transcript)
@@ -30,8 +33,8 @@ def read(path: Path, stream: BinaryIO) -> Transcript:
 
 
 class _Reader:
-    def __init__(self, session: str) -> None:
-        self.session = session
+    def __init__(self, session: str, skim: bool) -> None:
+        self.session, self.skim = session, skim
         self.builder = RowBuilder(tools.describe)
         self.chain = Chain()
         self.titles: dict[str, str] = {}
@@ -39,6 +42,7 @@ class _Reader:
         self.last = Record()
         self.slug = self.model = ""
         self.reply = Reply("")
+        self.about_reply: object = None
         self.queue = Queue()
         self.early: dict[str, tuple[Block, Record, Node]] = {}  # Results that were written before their calls.
         self.checkpoints: dict[str, Checkpoint] = {}
@@ -52,8 +56,7 @@ class _Reader:
             # Early clients wrote subagents into the main file; a subagent's own file holds nothing else.
             if record.is_sidechain and not self.first.is_sidechain:
                 return
-            node = self._link(record, speaks=True)
-            if node:
+            if node := self.chain.link(record.uuid, record.parent_uuid, True, str(record.timestamp or "")):
                 self.last = record
                 self.slug = record.slug or self.slug
                 self._add_rows(record, node)
@@ -64,11 +67,12 @@ class _Reader:
             if row := self.queue.follow(record):
                 self.builder.add(row)
         elif record.type in ("file-history-snapshot", "file-history-delta"):
-            self._checkpoint(record)
+            if not self.skim:
+                self._checkpoint(record)
         elif title := record.custom_title or record.ai_title or (record.type == "summary" and record.summary):
             self.titles[record.type] = str(title)
         elif record.uuid:
-            self._link(record, speaks=False)
+            self.chain.link(record.uuid, record.parent_uuid, False)
 
     def finish(self, transcript: Transcript) -> None:
         first, last = self.first or Record(), self.last
@@ -104,15 +108,17 @@ class _Reader:
         self.checkpoints.setdefault(prompt, Checkpoint(self.session)).records.append(record)
         self.backups.update(record.ninefold_backups or {})
 
-    def _link(self, record: Record, speaks: bool) -> Node | None:
-        nodes = self.chain.nodes
-        if not record.uuid or record.uuid in nodes:  # Clients sometimes append old records again.
-            return None
-        node = nodes[record.uuid] = Node(record.uuid, record.parent_uuid, len(nodes), speaks, [], str(record.timestamp))
-        return node
+    def _empty_replies(self) -> None:
+        """Those without usage stay: they can come before a first request, whose overhead is worked out from them."""
+        *earlier, cut = self.chain.cuts[-2:]
+        preserved = {id(row.reply) for node in self.chain.spanned(cut) for row in (*node.rows, node.answers) if row}
+        for row in self.builder.rows[earlier[0].at if earlier else 0 :]:
+            finished = row.tool is None or row.tool.answered
+            if row.reply and row.reply.input and finished and id(row.reply) not in preserved:
+                row.text, row.blocks, row.tool, row.result = "", EMPTIED, None, None
 
     def _add_rows(self, record: Record, node: Node) -> None:
-        time, message = str(record.timestamp or ""), record.message
+        time, message = node.time, record.message
         if isinstance(message, Message):
             blocks = [text_block(message.content)] if isinstance(message.content, str) else message.content or []
             if record.is_api_error_message:  # Shown to the person and never sent, so it joins no path.
@@ -126,7 +132,9 @@ class _Reader:
             self._keep(voices.attachment_row(node.uuid, record, time, self.renders), node, record)
         elif record.subtype == "compact_boundary":
             metadata = record.compact_metadata or Boundary()
-            self.chain.cuts.append(Cut(node, record.logical_parent_uuid, metadata, time, len(self.builder.rows)))
+            self.chain.cuts.append(Cut(node, record.logical_parent_uuid, metadata, len(self.builder.rows)))
+            if self.skim:
+                self._empty_replies()
             node.parent = None
             self.just_compacted = True
         elif record.subtype == "local_command" and isinstance(record.content, str):
@@ -134,22 +142,28 @@ class _Reader:
 
     def _assistant(self, record: Record, message: Message, blocks: list[Block], node: Node, time: str) -> None:
         synthetic = message.model == SYNTHETIC
-        usage = asdict(message.usage) if message.usage and not synthetic else None
-        reply = reply_of(message.id or node.uuid, "" if synthetic else message.model or "", usage)
-        # One reply is recorded block by block, and only a record with a stop reason has its final size.
-        if reply.id != self.reply.id or (reply.id == "REDACTED" and reply.input != self.reply.input):
-            self.reply = Reply(reply.id, reply.model)
-        self.reply.input = reply.input or self.reply.input
-        self.reply.output = max(self.reply.output, reply.output if message.stop_reason else 0)
-        self.model = reply.model or self.model
+        # One reply is recorded block by block, and most of its records say the same about it.
+        about = (message.id or node.uuid, message.usage, message.stop_reason)
+        if about != self.about_reply:
+            self.about_reply = about
+            usage = asdict(message.usage) if message.usage and not synthetic else None
+            self._follow_reply(reply_of(about[0], "" if synthetic else intern(message.model or ""), usage), message)
         for index, block in enumerate(blocks):
-            row = self.builder.assistant(f"{node.uuid}.{index}", block, self.reply, time)
-            node.rows.append(row)
+            row = self.builder.assistant(f"{node.uuid}.{index}" if index else node.uuid, block, self.reply, time)
+            node.rows += (row,)
             if row.tool and (early := self.early.pop(str(block.get("id")), None)):
                 self._answer(*early)
             if record.ninefold or (synthetic and row.text == "No response requested."):
                 row.kind = Kind.BRIDGE
         self.just_compacted = False
+
+    def _follow_reply(self, reply: Reply, message: Message) -> None:
+        if reply.id != self.reply.id or (reply.id == "REDACTED" and reply.input != self.reply.input):
+            self.reply = Reply(reply.id, reply.model)
+        self.reply.input = reply.input or self.reply.input
+        if message.stop_reason:  # Until then its size is provisional.
+            self.reply.output = max(self.reply.output, reply.output)
+        self.model = reply.model or self.model
 
     def _user(self, record: Record, blocks: list[Block], node: Node, time: str) -> None:
         own = []
@@ -186,4 +200,4 @@ class _Reader:
         # A queued message already has its row, and so its number, from when it left the queue.
         if queued := self.queue.known_as(row, record, self.builder.rows[-1] if self.builder.rows else None):
             queued.text, queued.blocks, queued.hidden = row.text, row.blocks, row.hidden
-        node.rows.append(queued or self.builder.add(row))
+        node.rows += (queued or self.builder.add(row),)

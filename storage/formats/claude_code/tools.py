@@ -91,7 +91,7 @@ def unlogged_tokens(call: Row, version: str) -> int:
     if not _UNLOGGED_REMINDERS.fullmatch(version):
         return 0
     echo = call.tool.todos if call.tool and version.startswith("1.") else ()
-    return 30 + sum(20 + len(todo.text) // 4 for todo in echo) + 60 * bool(echo)
+    return 90 + sum(20 + len(todo.text) // 4 for todo in echo) if echo else 30
 
 
 def _set_answers(call: Row, answers: list[tuple[str, str]]) -> None:
