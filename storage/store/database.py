@@ -5,13 +5,17 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import msgspec
 
 from ninefold.errors import NinefoldError
 
 if TYPE_CHECKING:
     from sqlite_utils import Database
 
+T = TypeVar("T")
+MOVE_ASIDE = "It was left as it is; move it aside to start a new one, or set NINEFOLD_HOME."
 SCHEMA = 3  # The number of migrations, kept in the file so that opening it needs no slow import.
 
 
@@ -106,12 +110,20 @@ class Store:
             if name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
                 step = "Another ninefold is writing to it; try again in a moment."
             elif name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
-                step = "It was left as it is; move it aside to start a new one, or set NINEFOLD_HOME."
+                step = MOVE_ASIDE
             elif name.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN")):
                 step = "Free some space or make its folder writable, or set NINEFOLD_HOME."
             else:
                 raise
             raise StoreError(f"The store {self.path} cannot be used: {error}.", step) from None
+
+
+def decoded(store: Store, body: bytes, type: type[T]) -> T:
+    """SQLite checks its own structure, but not what a row holds."""
+    try:
+        return msgspec.json.decode(body, type=type)
+    except (ValueError, TypeError):
+        raise StoreError(f"The store {store.path} holds a damaged record.", MOVE_ASIDE) from None
 
 
 def now() -> str:
