@@ -47,8 +47,13 @@ class NinefoldApp(App[str]):
         self.theme = workspace.config.theme
 
     def on_mount(self) -> None:
-        self.set_keymap(self.workspace.config.keys)
-        self.push_screen(self._first or _sessions())
+        page = self._first or _sessions()
+        self.push_screen(page)
+        if keys := self.workspace.config.keys:
+            from tui.app.keymap import check_actions
+
+            self.set_keymap(keys)
+            page.call_after_refresh(page.job, partial(check_actions, keys))
 
     def on_unmount(self) -> None:
         self.writer.shutdown()

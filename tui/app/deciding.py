@@ -1,6 +1,7 @@
 """What the user can decide about messages. The message list and the diff share these keys."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -84,7 +85,9 @@ class DecidingPage(Page):
         def ask(review: "Review") -> None:
             own = row.tool.output if row.tool else row.text
             text = choices_of(review.workspace.store, review.session.line).rewritten.get(row.id, own)
-            dialog = Reword(f"#{row.number}{' output' * bool(row.tool)}", text)
+            store = partial(choose.reword, review.workspace, review.session, row)
+            heading = f"#{row.number}{' output' * bool(row.tool)}"
+            dialog = Reword(heading, text, lambda typed: self.shell.writer.submit(store, typed))
             self.call_later(self.app.push_screen, dialog, save)
 
         def save(text: str | None) -> None:

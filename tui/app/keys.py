@@ -6,7 +6,7 @@ from textual.screen import Screen
 
 def key(keys: str, action: str, label: str, help: str, show: bool = True) -> Binding:
     """`label` is for the footer. The action's name is also its id, by which the config gives it another key."""
-    return Binding(keys, action, label, show=show, tooltip=help, id=action)
+    return Binding(keys, action, label, show=show, tooltip=help, id=action.removeprefix("app."))
 
 
 def available(screen: Screen[object]) -> dict[str, list[Binding]]:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from tui.app.page import Page
 
 
-def launch(workspace: Workspace, first: "Page | None" = None) -> None:
+def launch(workspace: Workspace, first: "Page | None" = None, greeting: str = "") -> None:
     from tui.app.app import SAMPLE, NinefoldApp
 
     if not sys.stdout.isatty():
@@ -23,6 +23,8 @@ def launch(workspace: Workspace, first: "Page | None" = None) -> None:
     sys.setswitchinterval(0.001)  # A key should not wait long for a thread that is parsing.
     gc.freeze()
     app = NinefoldApp(workspace, first)
+    if greeting:
+        app.call_later(app.tell, greeting)
     result = app.run()
     tell(*filter(None, [app.farewell]))
     if result == SAMPLE:
@@ -31,10 +33,10 @@ def launch(workspace: Workspace, first: "Page | None" = None) -> None:
         sys.exit(app.return_code)
 
 
-def launch_session(workspace: Workspace, session: "Session") -> None:
+def launch_session(workspace: Workspace, session: "Session", greeting: str = "") -> None:
     from tui.app.session.screen import SessionScreen
 
-    launch(workspace, SessionScreen(session.path, session=session))
+    launch(workspace, SessionScreen(session.path, session=session), greeting)
 
 
 def launch_sample() -> None:
@@ -49,5 +51,6 @@ def launch_sample() -> None:
         folders = {"NINEFOLD_HOME": "ninefold", "CLAUDE_CONFIG_DIR": ".claude", "CODEX_HOME": ".codex"}
         os.environ.update({variable: str(home / folder) for variable, folder in folders.items()})
         workspace = open_workspace()
-        launch_session(workspace, load_session(workspace, lay_out(home)))
+        greeting = "This is a sample, so try anything. Press c to preview a compaction."
+        launch_session(workspace, load_session(workspace, lay_out(home)), greeting)
     tell("The sample's folder has been removed. Run `ninefold` to open your own sessions.")

@@ -1,8 +1,6 @@
 """What every screen shares: going back, help, and work that runs without blocking the interface."""
 
-import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from threading import Thread
 from typing import TYPE_CHECKING, Any, TypeVar, cast
@@ -11,6 +9,7 @@ from textual.screen import Screen
 
 from ninefold.errors import NinefoldError
 from storage.workspace import Workspace
+from tui.app.job import Job
 from tui.app.keys import key
 from tui.app.widgets.key_bar import KeyBar
 
@@ -18,14 +17,6 @@ if TYPE_CHECKING:
     from tui.app.app import NinefoldApp
 
 T = TypeVar("T")
-
-
-@dataclass(eq=False)
-class Job:
-    label: str
-    group: str
-    writes: bool
-    started: float
 
 
 class Page(Screen[Any]):
@@ -62,10 +53,10 @@ class Page(Screen[Any]):
     ) -> None:
         """Run `work` in a thread, and `then` with its result here. A label shows as progress.
 
-        A newer job in the same group makes an older one's result void, and so does Escape unless it writes.
+        A newer job in the same group makes an older one's result void, and so does Escape if it is stoppable.
         Jobs that write run one at a time, in order, and finish even if the app is closed.
         """
-        job = Job(label, group, writes, time.monotonic())
+        job = Job(label, group, writes)
         self.jobs = [other for other in self.jobs if not group or other.group != group] + [job]
 
         def run() -> None:
@@ -101,11 +92,11 @@ class Page(Screen[Any]):
     def _show_progress(self) -> None:
         running = next((job for job in self.jobs if job.label), None)
         for bar in self.query(KeyBar):
-            bar.show_progress(running.label if running else "", running.started if running else 0)
+            bar.show_progress(running)
 
     def action_back(self) -> None:
-        if any(job.label and not job.writes for job in self.jobs):
-            self.jobs = [job for job in self.jobs if job.writes or not job.label]
+        if any(job.stoppable for job in self.jobs):
+            self.jobs = [job for job in self.jobs if not job.stoppable]
             self._show_progress()
             self.stopped()
         else:

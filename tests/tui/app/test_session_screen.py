@@ -13,7 +13,7 @@ async def test_it_shows_messages_the_budget_and_the_one_under_the_cursor(workspa
         assert "#4 Read" in user.screen and "2      return round(sum(items), 2)" in user.screen
         assert "1 read, 1 stale, 2 edits" in user.screen
         await user.click("Edit ")
-        assert "-     return" not in user.screen and "+ to_cents(sum(items))" in user.screen
+        assert user.screen.index("- round(sum(items), 2)") < user.screen.index("+ to_cents(sum(items))")
 
 
 @pytest.mark.parametrize("size", [(80, 24), (200, 50)])
@@ -109,3 +109,26 @@ async def test_help_palette_and_configured_keys_agree(workspace, home):
         await user.sees("Compact (x)")
         await user.press("enter")
         await user.sees("Review · draft")
+
+
+async def test_a_key_for_an_unknown_action_is_reported(workspace, home):
+    workspace.config.keys = {"compcat": "x"}
+    async with running(workspace, shop_session(home).path) as user:
+        await user.settle()
+        assert "compcat" in user.toasts and "no such action" in user.toasts
+
+
+async def test_it_opens_on_the_last_message_that_is_not_the_clients(workspace, home):
+    session = shop_session(home).user("<local-command-stdout>Goodbye</local-command-stdout>")
+    async with running(workspace, session.path) as user:
+        assert user.screen.count("Shall I commit it?") == 2
+
+
+async def test_an_edit_to_a_message_outlives_quitting_in_the_middle(workspace, home):
+    session = shop_session(home)
+    async with running(workspace, session.path) as user:
+        await user.press("E")
+        await user.pilot.press(*"Mine: ", "ctrl+q")
+    assert list(choices_of(workspace.store, str(session.path)).rewritten.values()) == [
+        "Mine: Added. Shall I commit it?"
+    ]

@@ -14,7 +14,7 @@ MOVING = ("↑ ↓ j k", "Move; g and G go to either end. Tab changes pane, and 
 def help_for(page: Page) -> Viewer:
     keys = [
         (" ".join(map(page.app.get_key_display, bindings)), bindings[0].tooltip)
-        for bindings in available(page).values()
+        for bindings in sorted(available(page).values(), key=lambda bindings: not bindings[0].show)
     ]
 
     def draw(width: int) -> Iterator[Line]:

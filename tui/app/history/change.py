@@ -21,7 +21,7 @@ from storage.store.restorations import given_back
 from storage.workspace import Workspace
 from tui.app.history.undoing import UndoingPage
 from tui.app.review.diff import Diff
-from tui.app.review.findings import Findings
+from tui.app.review.findings import FindingList, Findings
 from tui.app.session.heading import banner
 from tui.app.widgets import highlight
 from tui.app.widgets.budget import comparison
@@ -116,9 +116,9 @@ class ChangeScreen(UndoingPage):
             self.tabs.switch(0)
             self.call_after_refresh(self.diff.reveal, finding.number)
 
-    def action_put_back(self) -> None:
-        finding, number = self.findings.list.current, self.event.number
-        if not (finding and finding.restore and number):
+    def on_finding_list_put_back(self, event: FindingList.PutBack) -> None:
+        finding, number = event.finding, self.event.number
+        if not (finding.restore and number):
             return self.shell.tell("There is nothing to put back for this one. Repair the summary (r) to edit it.")
 
         def work() -> Review:
@@ -129,8 +129,7 @@ class ChangeScreen(UndoingPage):
 
         return self.job(work, self.open_review, label="Drafting", writes=True)
 
-    def action_dismiss_finding(self) -> None:
-        if finding := self.findings.list.current:
-            self.change.findings.remove(finding)
-            self._show_findings()
-            self.job(partial(dismiss, self.workspace, self.session, finding), writes=True)
+    def on_finding_list_dismissed(self, event: FindingList.Dismissed) -> None:
+        self.change.findings[:] = [other for other in self.change.findings if other != event.finding]
+        self._show_findings()
+        self.job(partial(dismiss, self.workspace, self.session, event.finding), writes=True)

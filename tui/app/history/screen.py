@@ -6,6 +6,7 @@ from functools import partial
 from textual.app import ComposeResult
 from textual.content import Content
 
+from ninefold.conversation.rows import Kind
 from ninefold.text import plural
 from storage.actions.line import Event, events, head
 from storage.session import Session
@@ -16,6 +17,7 @@ from tui.app.review.findings import NONE, finding_line
 from tui.app.session.heading import banner
 from tui.app.spans import Line, fit, wrapped
 from tui.app.widgets.chart import chart
+from tui.app.widgets.detail import detail
 from tui.app.widgets.key_bar import KeyBar
 from tui.app.widgets.line_list import LineList
 from tui.app.widgets.lines import Lines, paragraphs
@@ -32,7 +34,7 @@ class HistoryScreen(UndoingPage):
         "The agent's own compactions and your accepts, rollbacks and redos. A numbered one can be undone or repaired. "
         "Each of those writes a new session; no file that the agent wrote is ever changed."
     )
-    DEFAULT_CSS = "HistoryScreen EventList.pane { height: auto; max-height: 35%; min-height: 5; }"
+    DEFAULT_CSS = "HistoryScreen EventList.pane { height: auto; max-height: 35%; min-height: 3; }"
     AUTO_FOCUS = "EventList"
 
     def __init__(self, session: Session) -> None:
@@ -60,7 +62,7 @@ class HistoryScreen(UndoingPage):
         self.session = session
         self._chart.show(partial(chart, session.conversation, session.limits, max(3, self.size.height // 8)))
         self.events.empty = "This session has never been compacted. Go back and press c to preview a compaction."
-        self.events.styles.height = len(log) + 2
+        self.events.styles.height = (len(log) or 3) + 2
         self.events.show(log, len(log))
         self._summary.display = bool(log)
 
@@ -76,7 +78,11 @@ class HistoryScreen(UndoingPage):
             if change.given_back:
                 yield [(f"The hook gave back {len(change.given_back):,} characters; Enter shows them.", "good")]
             yield from (finding_line(finding, width) for finding in change.findings)
-            yield from wrapped([(NONE * (not change.findings), "muted")], width)
+            yield from wrapped([(NONE, "muted")], width) if not change.findings else ()
+            for row in change.compaction.after:
+                if row.kind is Kind.SUMMARY:
+                    yield from ([], [("── ", "faint"), ("its summary", "summary"), (" " + "─" * width, "faint")])
+                    yield from detail(row, width)
 
         self._summary.border_title = Content(plural(len(change.findings), "finding"))
         self._summary.show(draw)

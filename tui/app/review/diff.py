@@ -45,7 +45,8 @@ class Diff(Horizontal):
         self._after_marks = replace(marks, weights=weights, wasted={})
         self._indexes = {row.number: index for index, row in enumerate(before)}
         self.before.mark(marks)
-        self.before.show(before)
+        first_words = next((index for index, row in enumerate(before) if row.said), 0)
+        self.before.show(before, None if self.before.items else first_words)
         self.call_after_refresh(self.on_resize)
 
     def on_resize(self) -> None:

@@ -1,10 +1,12 @@
 """What a summary lost or made up, with each finding's source beneath."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.content import Content
+from textual.message import Message
 
 from ninefold.check.finding import Finding
 from ninefold.conversation.rows import Row
@@ -30,9 +32,26 @@ def finding_line(finding: Finding, width: int) -> Line:
 class FindingList(LineList[Finding]):
     BINDINGS = [
         key("enter", "choose", "source", "Go to the message that this finding comes from"),
-        key("b", "screen.put_back", "put back", "Put the lost thing back in its section"),
-        key("x", "screen.dismiss_finding", "dismiss", "Stop showing this finding"),
+        key("b", "put_back", "put back", "Put the lost thing back in its section"),
+        key("x", "dismiss_finding", "dismiss", "Stop showing this finding"),
     ]
+
+    @dataclass
+    class PutBack(Message):
+        finding: Finding
+
+    @dataclass
+    class Dismissed(Message):
+        finding: Finding
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return bool(self.items)
+
+    def action_put_back(self) -> None:
+        self.post_message(self.PutBack(self.items[self.cursor]))
+
+    def action_dismiss_finding(self) -> None:
+        self.post_message(self.Dismissed(self.items[self.cursor]))
 
 
 class Findings(Vertical):

@@ -18,6 +18,7 @@ class Look:
     sizes: list[int]  # Of the lead-in, each section and each attachment.
     findings: list[Finding]
     notices: list[str]
+    unread_project: bool
 
 
 def look_at(review: Review) -> Look:
@@ -25,7 +26,7 @@ def look_at(review: Review) -> Look:
     draft, counter, rows = preview.draft, counter_for(preview.conversation.model), preview.rows
     texts = [section.text for section in draft.editable] + [attachment.text for attachment in draft.attachments]
     notices = list(preview.notices)
-    if review.unread_project:
+    if unread := bool(review.unread_project):
         notices.append("This session is not in its agent's folder, so no files were read. Press F to allow that.")
     messages = len(to_messages(preview.conversation.context)), len(to_messages(rows))
-    return Look(rows, preview.after, messages, list(map(counter.text, texts)), preview.findings, notices)
+    return Look(rows, preview.after, messages, list(map(counter.text, texts)), preview.findings, notices, unread)

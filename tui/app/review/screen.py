@@ -17,11 +17,12 @@ from tui.app.dialogs.dialog import Confirm
 from tui.app.keys import key
 from tui.app.review import options
 from tui.app.review.diff import Diff
-from tui.app.review.findings import Findings
+from tui.app.review.findings import FindingList, Findings
 from tui.app.review.look import Look, look_at
 from tui.app.review.sections import Sections
 from tui.app.session.heading import banner
 from tui.app.widgets.budget import comparison
+from tui.app.widgets.editor import SAVE_EVERY
 from tui.app.widgets.key_bar import KeyBar
 from tui.app.widgets.line_list import LineList
 from tui.app.widgets.lines import Lines, notices
@@ -29,7 +30,6 @@ from tui.app.widgets.message_list import Marks
 from tui.app.widgets.tabs import TAB_KEYS, TabRow
 
 DIFF, SECTIONS, CHECK = range(3)
-SAVE_EVERY = 0.3
 
 
 class ReviewScreen(DecidingPage):
@@ -135,8 +135,9 @@ class ReviewScreen(DecidingPage):
             self.tabs.switch(DIFF)
             self.call_after_refresh(self.diff.reveal, finding.number)
         elif event.list is self.sections.parts:
-            self.action_switch_attachment()
-            if self.sections.editor.display:
+            if isinstance(part := self.sections.parts.current, Attachment):
+                self.change(lambda review: review.switch_attachment(part.key, not part.enabled))
+            else:
                 self.sections.editor.enter()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
@@ -145,7 +146,7 @@ class ReviewScreen(DecidingPage):
                 ("nine", "brief", "repair") if action == "edit" else ("nine", "brief")
             )
         if action == "read_project":
-            return bool(self._look and any("Press F" in notice for notice in self._look.notices))
+            return bool(self._look and self._look.unread_project)
         return super().check_action(action, parameters)
 
     def action_back(self) -> None:
@@ -173,20 +174,14 @@ class ReviewScreen(DecidingPage):
             return next((n for n, section in enumerate(sections) if n and line.heading.endswith(section.title)), 1)
         return self.sections.parts.cursor if self.sections.parts.cursor < len(sections) else 1
 
-    def action_switch_attachment(self) -> None:
-        if isinstance(part := self.sections.parts.current, Attachment):
-            self.change(lambda review: review.switch_attachment(part.key, not part.enabled))
-
-    def action_put_back(self) -> None:
-        finding = self.findings.list.current
-        if finding and finding.restore and self.review.draft.sections:
-            self.change(lambda review: review.put_back(finding))
-        elif finding:
+    def on_finding_list_put_back(self, event: FindingList.PutBack) -> None:
+        if event.finding.restore and self.review.draft.sections:
+            self.change(lambda review: review.put_back(event.finding))
+        else:
             self.shell.tell("There is nothing to put back for this one. Edit it out (e), or dismiss it (x).")
 
-    def action_dismiss_finding(self) -> None:
-        if finding := self.findings.list.current:
-            self.change(lambda review: review.dismiss(finding))
+    def on_finding_list_dismissed(self, event: FindingList.Dismissed) -> None:
+        self.change(lambda review: review.dismiss(event.finding))
 
     def action_rewrite(self, section: int | None = None) -> None:
         from tui.app.rewrite import start_rewrite

@@ -3,6 +3,7 @@
 from functools import partial
 
 from textual.app import ComposeResult
+from textual.binding import Binding
 from textual.containers import Horizontal
 from textual.content import Content
 from textual.message import Message
@@ -19,7 +20,7 @@ from tui.app.widgets.text_view import TextView
 class PartList(LineList[Section | Attachment]):
     BINDINGS = [
         key("enter", "choose", "edit or switch", "Edit the section, or switch the attachment on or off"),
-        key("space", "screen.switch_attachment", "on/off", "Switch this attachment on or off", show=False),
+        Binding("space", "choose", show=False),
     ]
 
 

@@ -1,7 +1,7 @@
 """One session: its messages, its budget, and the way into a draft."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING
 from textual.app import ComposeResult
 
 from ninefold.compaction.draft import Fate, Options
-from ninefold.conversation.rows import Act
+from ninefold.conversation.rows import Act, Row
 from ninefold.errors import NinefoldError
 from ninefold.tokens.meter import Meter
 from storage.actions.load import load_session
 from storage.session import Session
+from storage.store.sources import stamp_of
 from tui.app.deciding import DecidingPage
 from tui.app.keys import key
 from tui.app.session import heading
@@ -22,6 +23,7 @@ from tui.app.session.survey import Survey, survey
 from tui.app.widgets.key_bar import KeyBar
 from tui.app.widgets.lines import Lines, notices
 from tui.app.widgets.message_list import Marks
+from tui.labels import who
 
 if TYPE_CHECKING:
     from storage.actions.review import Review
@@ -53,7 +55,7 @@ class SessionScreen(DecidingPage):
         self.messages = self.browser.messages
         self._banner, self._budget, self._notices = Lines(classes="banner"), Lines(), Lines()
         self._review: Review | None = None  # Made at the user's first decision, so that the bar can show its effect.
-        self._stamp = _stamp(path)
+        self._stamp = stamp_of(path)
         self._follow_after = 0.0
         self._warned = False
 
@@ -77,7 +79,7 @@ class SessionScreen(DecidingPage):
             self._survey()
 
     def _load(self, label: str = "") -> None:
-        self._stamp, started = _stamp(self.path), time.monotonic()
+        self._stamp, started = stamp_of(self.path), time.monotonic()
 
         def loaded(session: Session) -> None:
             # A session that is slow to read is read less often.
@@ -93,7 +95,7 @@ class SessionScreen(DecidingPage):
             self.is_current
             and not self.jobs
             and time.monotonic() > self._follow_after
-            and _stamp(self.path) != self._stamp
+            and stamp_of(self.path) != self._stamp
         ):
             self._load()
 
@@ -109,10 +111,10 @@ class SessionScreen(DecidingPage):
     def _show(self, session: Session, grew: bool = False) -> None:
         self.session, messages = session, self.messages
         items = heading.with_dividers(session)
-        at_end = messages.cursor >= len(messages.items) - 1
+        at_end = messages.cursor >= _last_of_note(messages.items)
         messages.marks.speaker, messages.marks.project = session.format.speaker, session.conversation.project
         messages.marks.in_context = {row.id for row in session.conversation.context}
-        self.browser.show(items, session.conversation.context, len(items) if at_end else messages.cursor)
+        self.browser.show(items, session.conversation.context, _last_of_note(items) if at_end else messages.cursor)
         if self._number:
             self.call_after_refresh(messages.go_to_number, self._number)
             self._number = None
@@ -220,9 +222,7 @@ class SessionScreen(DecidingPage):
         self.shell.copy(self.session.format.resume(self.session.transcript))
 
 
-def _stamp(path: Path) -> tuple[int, int]:
-    try:
-        status = path.stat()
-    except OSError:
-        return 0, 0
-    return status.st_size, status.st_mtime_ns
+def _last_of_note(items: Sequence[Row | str]) -> int:
+    """The index of the last item, passing over the client's own remarks."""
+    indexes = reversed(range(len(items)))
+    return next((i for i in indexes if isinstance(row := items[i], Row) and who(row, "") != "system"), len(items) - 1)

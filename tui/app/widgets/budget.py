@@ -65,7 +65,7 @@ def comparison(before: Meter, after: Meter, messages: tuple[int, int], limits: L
     for name, meter, count in (("before ", before, messages[0]), ("after  ", after, messages[1])):
         figures = [
             (f" {tokens(meter.total, meter.estimated):>10}", "bold"),
-            (f"  {count:>{digits},} messages", "muted"),
+            (f"  {count:>{digits},} message{' ' if count == 1 else 's'}", "muted"),
         ]
         size = max(10, width - len(name) - width_of(figures + saving))
         lines.append([(name, "muted"), *bar(meter.shares, limits, size), *figures, *saving * (meter is after)])

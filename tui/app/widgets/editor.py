@@ -6,6 +6,7 @@ from ninefold.errors import NinefoldError
 from tui.display import printable
 from tui.editor import edited
 
+SAVE_EVERY = 0.3  # Seconds.
 LARGEST = 100_000
 LONGEST_LINE = 20_000
 TOO_LARGE = "This text is too large to edit here. Press Ctrl+O to open it in $EDITOR."

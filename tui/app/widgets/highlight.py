@@ -78,10 +78,13 @@ def edit(old: str, new: str, language: str, width: int) -> Iterator[Line]:
         yield from code(old, "", width, ("- ", "bold bad"))
         yield from code(new, language, width, ("+ ", "bold good"))
         return
-    for step in Indel.opcodes(before, after):
-        mark, style = {"equal": ("  ", "muted"), "delete": ("- ", "bad"), "insert": ("+ ", "good")}[step.tag]
-        for line in after[step.dest_start : step.dest_end] or before[step.src_start : step.src_end]:
-            yield from wrapped([(mark, f"bold {style}"), (line, style)], width, [("  ", "")])
+    left = right = 0
+    for same in Indel.opcodes(before, after).as_matching_blocks():
+        runs = [("- ", "bad", before[left : same.a]), ("+ ", "good", after[right : same.b])]
+        left, right = same.a + same.size, same.b + same.size
+        for mark, style, lines in (*runs, ("  ", "muted", before[same.a : left])):
+            for line in lines:
+                yield from wrapped([(mark, f"bold {style}"), (line, style)], width, [("  ", "")])
 
 
 def _coloured(text: str, language: str, largest: int = LARGEST_COLOURED) -> Iterator[list[Span]]:

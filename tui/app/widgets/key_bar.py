@@ -7,6 +7,7 @@ from textual.strip import Strip
 from textual.timer import Timer
 from textual.widget import Widget
 
+from tui.app.job import Job
 from tui.app.keys import available
 from tui.app.spans import Span, strip_of, width_of
 
@@ -17,27 +18,31 @@ QUIET_SECONDS = 0.15  # Work that ends sooner would only make the bar flicker.
 class KeyBar(Widget):
     def __init__(self) -> None:
         super().__init__()
-        self._progress = ("", 0.0)
+        self._job: Job | None = None
         self._targets: list[tuple[int, str]] = []  # Where each entry ends, and its key.
         self._timer: Timer | None = None
 
     def on_mount(self) -> None:
         self.screen.bindings_updated_signal.subscribe(self, lambda _: self.refresh())
-        self._timer = self.set_interval(0.1, self.refresh, pause=not self._progress[0])
+        self._timer = self.set_interval(0.1, self.refresh, pause=not self._job)
 
-    def show_progress(self, label: str, started: float) -> None:
-        if (label, started) != self._progress:
-            self._progress = (label, started)
+    def show_progress(self, job: Job | None) -> None:
+        if job is not self._job:
+            self._job = job
             if self._timer:
-                (self._timer.resume if label else self._timer.pause)()
+                (self._timer.resume if job else self._timer.pause)()
             self.refresh()
 
     def render_line(self, y: int) -> Strip:
-        label, started = self._progress
-        self._targets = []
-        if label and (seconds := time.monotonic() - started) > QUIET_SECONDS:
+        job, self._targets = self._job, []
+        if job and (seconds := time.monotonic() - job.started) > QUIET_SECONDS:
             spinner = SPINNER[int(seconds * 10) % len(SPINNER)]
-            line = [(f" {spinner} ", "accent"), (f"{label}… ", "text"), (f"{seconds:.0f} s" * (seconds > 1), "muted")]
+            line = [
+                (f" {spinner} ", "accent"),
+                (f"{job.label}… ", "text"),
+                (f"{seconds:.0f} s " * (seconds > 1), "muted"),
+            ]
+            line += [(" esc", "bold accent"), (" stop", "text")] * job.stoppable
             return strip_of(self, line, self.size.width)
         shown = [first for first, *_ in available(self.screen).values() if first.show]
         entries = [

@@ -71,6 +71,8 @@ class LineList(ScrollView, Generic[T], can_focus=True):
         return range(min(start, self.cursor), min(max(start, self.cursor) + 1, len(self.items)))
 
     def show(self, items: Sequence[T], cursor: int | None = None) -> None:
+        if bool(items) != bool(self.items):
+            self.call_after_refresh(self.refresh_bindings)
         self.items = items
         self.virtual_size = Size(1, len(items) + bool(self.header))
         self.go_to(self.cursor if cursor is None else cursor)
@@ -81,6 +83,9 @@ class LineList(ScrollView, Generic[T], can_focus=True):
         self._reveal(centre)
         self.refresh()
         self.post_message(self.Moved(self))
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return bool(self.items) or action != "choose"
 
     def action_move(self, step: int) -> None:
         self.go_to(self.cursor + step)

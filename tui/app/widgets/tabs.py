@@ -1,6 +1,7 @@
 """A row of tabs over panes, of which one shows at a time."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from textual import events
 from textual.message import Message
@@ -10,7 +11,9 @@ from textual.widget import Widget
 from tui.app.keys import key
 from tui.app.spans import Span, strip_of, width_of
 
-TAB_KEYS = [key(str(n), f"tab({n - 1})", f"tab {n}", f"Show tab {n}", show=False) for n in (1, 2, 3)]
+TAB_KEYS = [
+    replace(key(str(n), f"tab({n - 1})", f"tab {n}", f"Show tab {n}", show=False), id=f"tab_{n}") for n in (1, 2, 3)
+]
 
 
 class TabRow(Widget):
