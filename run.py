@@ -3,6 +3,7 @@
 python3 run.py [ARGS]        the app, or any ninefold command
 python3 run.py test [ARGS]   the tests; ARGS go to pytest
 python3 run.py screenshots   makes screenshots/ again
+python3 run.py references    makes docs/commands.md and docs/keys.md again
 python3 run.py setup         only sets up, with the development tools
 """
 
@@ -17,7 +18,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-TASKS = {"test": "pytest", "screenshots": "tests.screenshots"}
+TASKS = {"test": "pytest", "screenshots": "tests.docs.screenshots", "references": "tests.docs.references"}
 
 
 def set_up(extras: str) -> None:
