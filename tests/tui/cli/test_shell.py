@@ -2,16 +2,13 @@
 
 import os
 import subprocess
-import sys
 from importlib.metadata import version
 
 import pytest
 
 from storage.config import config_file
 from tests.support.claude_session import shop_session
-from tests.support.cli import invoke, run
-
-NINEFOLD = [sys.executable, "-m", "tui"]
+from tests.support.cli import COMMAND, invoke, refusal, run, spawn
 
 
 def configure(data):
@@ -32,14 +29,13 @@ def test_the_config_reads_as_editors_save_it_and_an_option_wins(home, data):
     [
         (b"windw = 5", "windw"),
         (b'budget = "big"', "budget"),
-        (b"\n\ntheme =", "line 3"),
+        (b"\n\ntheme = dark\n", "line 3"),
         ("a=1".encode("utf-16"), "UTF-8"),
     ],
 )
 def test_a_bad_config_names_the_cause(data, cause):
     configure(data)
-    result = invoke("list")
-    assert result.exit_code == 1 and cause in result.stderr and str(config_file()) in result.stderr
+    assert cause in refusal("list") and str(config_file()) in refusal("list")
 
 
 def test_version():
@@ -50,18 +46,17 @@ def test_version():
 def test_completion(typed, offered):
     asking = {"_NINEFOLD_COMPLETE": "bash_complete", "COMP_WORDS": f"ninefold {typed}"}
     asking["COMP_CWORD"] = str(len(typed.split()))
-    assert subprocess.check_output(NINEFOLD, env=os.environ | asking, text=True).split() == [f"plain,{offered}"]
+    assert subprocess.check_output(COMMAND, env=os.environ | asking, text=True).split() == [f"plain,{offered}"]
 
 
 def test_the_app_refuses_a_pipe():
-    done = subprocess.run(NINEFOLD, capture_output=True, text=True, stdin=subprocess.DEVNULL)
+    done = subprocess.run(COMMAND, capture_output=True, text=True, stdin=subprocess.DEVNULL)
     assert (done.returncode, done.stdout) == (1, "") and "needs a terminal" in done.stderr
 
 
 def test_a_reader_that_has_had_enough_is_no_error(home):
     session = shop_session(home).run("cat log", "A line of the log\n" * 20_000)
-    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen([*NINEFOLD, "export", session.path, "--format", "markdown"], **streams) as process:
+    with spawn("export", session.path, "--format", "markdown") as process:
         assert process.stdout.readline()
         process.stdout.close()
         assert process.stderr.read() == b""
