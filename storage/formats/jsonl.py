@@ -9,12 +9,12 @@ from typing import BinaryIO, TypeVar
 
 import msgspec
 
+from ninefold.conversation.shape import DEEPEST as DEEPEST
 from ninefold.errors import NinefoldError
 from ninefold.text import well_formed
 
 T = TypeVar("T")
 LONGEST_LINE = 128 * 2**20
-DEEPEST = 200  # Whatever walks a value later may recurse, and stays well within Python's limit.
 
 _NOT_OPENERS = bytes(set(range(256)) - set(b"[{"))
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[{}]"'))
@@ -29,27 +29,30 @@ class NotLines(NinefoldError):
 
 
 def records(stream: BinaryIO, decoder: msgspec.json.Decoder[T], unreadable: list[int]) -> Iterator[T]:
-    """Each record in turn. The numbers of the lines that cannot be read are added to `unreadable`."""
+    """Each record in turn. The numbers of the lines that cannot be read are added to `unreadable`.
+
+    A record type checks what it keeps in its `__post_init__`: a ValueError costs the line, a RecursionError the file.
+    """
     started = False
     for number, line in enumerate(iter(partial(stream.readline, LONGEST_LINE + 1), b""), 1):
         if len(line) > LONGEST_LINE:
             raise _past_limit(number, f"longer than the limit of {LONGEST_LINE >> 20} MiB")
         if line.isspace():
             continue
-        if too_deep(line):
-            raise _past_limit(number, f"nested deeper than the limit of {DEEPEST} levels")
         if not started and _DOCUMENT.match(line):
             cause = "The file is pretty-printed or one JSON array, but a session has one record on each line."
             raise NotLines(cause, "`jq -c 'arrays[], objects' FILE` puts it so.")
         started = True
         try:
-            yield decoder.decode(line)
-        except ValueError:
             try:
+                yield decoder.decode(line)
+            except ValueError:
                 for value in lenient_values(line):
                     yield decoder.decode(msgspec.json.encode(value))
-            except (ValueError, RecursionError):
-                unreadable.append(number)
+        except ValueError:
+            unreadable.append(number)
+        except RecursionError:
+            raise _past_limit(number, f"nested deeper than the limit of {DEEPEST} levels") from None
 
 
 def _past_limit(number: int, limit: str) -> NinefoldError:

@@ -6,8 +6,8 @@ from hashlib import sha256
 import msgspec
 
 from ninefold.conversation.rows import Block, Row, text_block
+from ninefold.conversation.shape import check_depth
 from storage.formats.codex.rollout import Json, part, parts, text
-from storage.formats.jsonl import too_deep
 
 SEALED = ("compaction", "compaction_summary", "context_compaction")
 SEALED_TEXT = "[Codex's summary of the earlier conversation. It is encrypted, so only the model can read it.]"
@@ -46,12 +46,12 @@ def result_content(item: Json) -> str | list[Block]:
 
 def parsed(source: str) -> Json:
     """The object that a text holds, if it is one."""
-    if not source.lstrip().startswith("{") or too_deep(source.encode()):
-        return {}
     try:
-        return msgspec.json.decode(source, type=Json)
+        value = msgspec.json.decode(source, type=Json) if source.lstrip().startswith("{") else {}
+        check_depth(value)
     except (ValueError, RecursionError):
         return {}
+    return value
 
 
 def message_item(row: Row) -> Json:
