@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import accumulate
-from typing import BinaryIO, TypeVar
+from typing import BinaryIO, Protocol, TypeVar
 
 import msgspec
 
@@ -13,7 +13,7 @@ from ninefold.conversation.shape import DEEPEST as DEEPEST
 from ninefold.errors import NinefoldError
 from ninefold.text import well_formed
 
-T = TypeVar("T")
+T = TypeVar("T", covariant=True)
 LONGEST_LINE = 128 * 2**20
 
 _NOT_OPENERS = bytes(set(range(256)) - set(b"[{"))
@@ -24,14 +24,18 @@ _STRING = rb'"((?:[^"\\\n]++|\\.)*+)"?'
 _TOKEN = re.compile(rb'(?m)(^\{(?="))|(\{)|(\})|%b(\s*:\s*(?:%b)?)?' % (_STRING, _STRING))
 
 
+class Decoder(Protocol[T]):
+    def decode(self, line: bytes, /) -> T: ...
+
+
 class NotLines(NinefoldError):
     pass
 
 
-def records(stream: BinaryIO, decoder: msgspec.json.Decoder[T], unreadable: list[int]) -> Iterator[T]:
+def records(stream: BinaryIO, decoder: Decoder[T], unreadable: list[int]) -> Iterator[T]:
     """Each record in turn. The numbers of the lines that cannot be read are added to `unreadable`.
 
-    A record type checks what it keeps in its `__post_init__`: a ValueError costs the line, a RecursionError the file.
+    The decoder checks the shape of what it keeps: a ValueError costs the line, and a RecursionError the file.
     """
     started = False
     for number, line in enumerate(iter(partial(stream.readline, LONGEST_LINE + 1), b""), 1):

@@ -73,7 +73,7 @@ class Codex(Format):
         return path, writer.rollout_bytes(source, stream, id, rows, tokens)
 
     def limits(self, transcript: Transcript, window: int | None) -> Limits:
-        known = window or max(0, transcript.window)
+        known = window or transcript.window
         size = known or USUAL_WINDOW
         line = size * COMPACTED_SHARE // RECORDED_SHARE
         return Limits(size, min(line, home.auto_compact_setting() or line), assumed=not known)

@@ -135,7 +135,7 @@ class _Reader:
         if not usage or (usage, spent) == self._counted:
             return
         self._counted, self.spent, self.size = (usage, spent), spent or self.spent, number(usage, "total_tokens")
-        if number(usage, "input_tokens") <= 0:
+        if not number(usage, "input_tokens"):
             return
         if self._unmetered and (reply := self._unmetered[0].reply):
             _meter(reply, self._unmetered, usage)
@@ -145,9 +145,9 @@ class _Reader:
 
 
 def _meter(reply: Reply, rows: list[Row], usage: Json) -> None:
-    reply.input, reply.output = number(usage, "input_tokens"), max(0, number(usage, "output_tokens"))
+    reply.input, reply.output = number(usage, "input_tokens"), number(usage, "output_tokens")
     if rows[0].kind is Kind.THINKING:
-        rows[0].hidden = max(0, number(usage, "reasoning_output_tokens"))
+        rows[0].hidden = number(usage, "reasoning_output_tokens")
 
 
 def _patched(state: Json, patch: Json) -> Json:

@@ -9,6 +9,7 @@ from typing import Any, BinaryIO
 
 import msgspec
 
+from ninefold.conversation.shape import check_depth, whole
 from ninefold.errors import NinefoldError
 from ninefold.text import one_line, plural
 from storage.formats import jsonl
@@ -19,7 +20,16 @@ from storage.streams import joined
 Json = dict[str, Any]
 
 MARK = "ninefold"  # Codex ignores a key that it does not know, so ours can say what it has no field for.
-_DECODER = msgspec.json.Decoder(Json)
+
+
+class _Decoder:
+    _objects = msgspec.json.Decoder(Json)
+
+    def decode(self, line: bytes) -> Json:
+        record = self._objects.decode(line)
+        if record.get("type") != "event_msg":  # Only single fields are taken from those.
+            check_depth(record)
+        return record
 
 
 class Rollout:
@@ -88,8 +98,7 @@ def text(value: object, key: str) -> str:
 
 
 def number(value: object, key: str) -> int:
-    found = value.get(key) if isinstance(value, dict) else None
-    return found if isinstance(found, int) else 0
+    return whole(value.get(key)) if isinstance(value, dict) else 0
 
 
 def part(value: object, key: str) -> Json:
@@ -110,7 +119,7 @@ def _opened(path: Path, stream: BinaryIO, unreadable: list[int], notices: list[s
     if path.suffix == ".zst":
         data = stream.read()
         stream = joined(packed.unpacked(path, data, notices)) if data.startswith(packed.MAGIC) else BytesIO(data)
-    records = jsonl.records(stream, _DECODER, unreadable)
+    records = jsonl.records(stream, _Decoder(), unreadable)
     first = next(records, {})
     if first.get("type") == "session_meta":
         return part(first, "payload"), records

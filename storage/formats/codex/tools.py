@@ -8,7 +8,7 @@ from ninefold.conversation.rows import Act, Row, Todo, Tool, text_of
 from ninefold.text import one_line, strings
 from storage.formats.codex import patches, shell
 from storage.formats.codex.items import parsed
-from storage.formats.codex.rollout import Json, number, part, parts, text
+from storage.formats.codex.rollout import Json, part, parts, text
 
 SCRIPT = "exec"  # Current models call every other tool from JavaScript.
 _SHELLS = ("exec_command", "shell", "shell_command", "local_shell", "container.exec")
@@ -108,7 +108,7 @@ class Calls:
             row.text = "\n".join(command for command, _ in self._commands[:50])
             if not tool.changes and not tool.todos:
                 _looking(tool, [looked for _, looked in self._commands[:50]])
-                tool.failed |= _is_failure(looked.act, number(event, "exit_code"), text(event, "aggregated_output"))
+                tool.failed |= _is_failure(looked.act, _exit_code(event), text(event, "aggregated_output"))
         elif call and event.get("status") == "declined":
             tool.failed = tool.refused = True
 
@@ -151,12 +151,17 @@ def _planned(name: str, steps: list[Json]) -> tuple[str, Tool]:
 def _opened(output: str) -> tuple[str, str, int | None]:
     """The lines that Codex puts in front of an output, the output itself, and the exit code if there is one."""
     if output.startswith('{"output":') and "exit_code" in (metadata := part(whole := parsed(output), "metadata")):
-        return "", text(whole, "output"), number(metadata, "exit_code")
+        return "", text(whole, "output"), _exit_code(metadata)
     header, found, body = output.partition("\nOutput:\n")
     if not found or not _HEADER_LINE.match(header):
         return "", output, None
     code = _EXIT.search(header)
     return header, body.removeprefix("\n") if header.startswith("Script") else body, int(code[1]) if code else None
+
+
+def _exit_code(report: Json) -> int:
+    code = report.get("exit_code")
+    return code if isinstance(code, int) else 0
 
 
 def _is_failure(act: Act, code: int, output: str) -> bool:
