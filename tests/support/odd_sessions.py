@@ -2,6 +2,7 @@
 
 import json
 
+from storage.formats import FORMATS
 from tests.support.claude_session import ClaudeSession, thinking, tool_use
 from tests.support.codex_session import CodexSession, exited, reasoning, user
 
@@ -67,6 +68,15 @@ def messages(folder):
 
 
 SAMPLES = {"claude-code": claude_code, "codex": codex, "messages": messages}
+
+
+def place_for(name):
+    """Where a session of that format is found by itself."""
+    id = "0199aaaa-0000-7000-8000-000000000001"
+    places = {"claude-code": f"shop/{id}.jsonl", "codex": f"sessions/2026/05/04/rollout-2026-05-04T09-00-00-{id}.jsonl"}
+    path = FORMATS[name].folder() / places.get(name, "talk.jsonl")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path
 
 
 def as_lines(records, **options):

@@ -160,7 +160,7 @@ class History:
                 row.result.pop("is_error", None)
                 row.result |= {"is_error": True} if mark.get("failed") else {}
             row.kind = next((kind for kind in Kind if kind == mark.get("kind")), row.kind)
-            row.said = row.said if mark.get("said") else ""
+            row.said, row.opens = row.said if mark.get("said") else "", row.opens or bool(mark.get("opens"))
             rows.append(self._keep(_as_copy(row, self.rows[row.id]) if row.id in self.rows else row))
         return rows
 

@@ -21,6 +21,7 @@ NAME = re.compile(
 )
 ACTIVE, ARCHIVED = "sessions", "archived_sessions"
 _NAMES = "session_index.jsonl"
+_places: dict[tuple[Path, str], Path] = {}
 
 
 def own() -> Path:
@@ -62,6 +63,18 @@ def neighbours(path: Path) -> list[Path]:
     """The rollouts that this one can refer to."""
     home = around(path)
     return sorted(rollouts(home) if home else path.parent.glob("rollout-*.jsonl*"))
+
+
+def rollout_id(path: Path) -> str:
+    return path.name.partition(".")[0][-36:]
+
+
+def neighbour(path: Path, rollout: str) -> Path | None:
+    """Places are remembered while they hold, or a sync would walk the whole folder once for each fork."""
+    home = around(path) or path.parent
+    if not ((known := _places.get((home, rollout))) and known.is_file()):
+        _places.update({(home, rollout_id(place)): place for place in reversed(neighbours(path))})
+    return known if (known := _places.get((home, rollout))) and known.is_file() else None
 
 
 def names(home: Path) -> dict[str, str]:

@@ -55,17 +55,14 @@ class Rollout:
         yield from self._records
 
     def _trace(self, path: Path) -> None:
-        base = part(self.meta, "history_base")
-        if not base:
-            return
-        # Later ones win: a file over a stored copy, and a plain file over a packed one.
-        places = {_rollout_id(place): place for place in [*self._copies, *reversed(home.neighbours(path))]}
-        places.pop(_rollout_id(path), None)
+        base, seen = part(self.meta, "history_base"), {home.rollout_id(path)}
+        copies = {home.rollout_id(place): place for place in self._copies}
         while base:
-            # Each place is used once, so a cycle ends like a missing file.
             id, meta = text(base, "thread_id"), None
-            parent = places.pop(id, None)
-            if parent and (parent.is_file() or parent in self._copies):
+            # A cycle ends like a missing file.
+            parent = None if id in seen else home.neighbour(path, id) or copies.get(id)
+            seen.add(id)
+            if parent:
                 with suppress(OSError), self._reading(parent) as stream:
                     meta = _opened(parent, stream, [], [])[0]
             if parent is None or meta is None:
@@ -109,10 +106,6 @@ def part(value: object, key: str) -> Json:
 def parts(value: object, key: str) -> list[Json]:
     found = value.get(key) if isinstance(value, dict) else None
     return [item for item in found if isinstance(item, dict)] if isinstance(found, list) else []
-
-
-def _rollout_id(path: Path) -> str:
-    return path.name.partition(".")[0][-36:]
 
 
 def _opened(path: Path, stream: BinaryIO, unreadable: list[int], notices: list[str]) -> tuple[Json, Iterator[Json]]:

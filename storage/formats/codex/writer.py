@@ -104,4 +104,4 @@ def _checkpoint(source: Transcript, id: str, rows: Sequence[Row], tokens: int, o
 
 def _mark(row: Row, item: int) -> Json:
     failed = bool(row.result and row.result.get("is_error"))
-    return {"item": item, "id": row.id, "kind": row.kind, "said": bool(row.said), "failed": failed}
+    return {"item": item, "id": row.id, "kind": row.kind, "said": bool(row.said), "failed": failed, "opens": row.opens}

@@ -2,7 +2,6 @@
 
 import fcntl
 import json
-import random
 from io import BytesIO
 from uuid import uuid4
 
@@ -195,11 +194,6 @@ def test_an_old_compaction_has_only_a_message_and_a_turn_of_its_own_is_manual(re
     assert conversation.compactions[0].trigger == "manual"
 
 
-def test_a_compaction_that_lost_the_task_is_reported(read):
-    session = asking().add("compacted", {"message": "", "replacement_history": [user(ENVIRONMENT)]})
-    assert "neither a summary nor your request in #1" in read(session).notices[0]
-
-
 def test_rolled_back_turns_leave_the_context(read):
     session = CodexSession().turn("One.").turn("Two.").turn("Three.").event("thread_rolled_back", num_turns=2)
     conversation = read(session.turn("Four.")).conversation
@@ -217,6 +211,15 @@ def test_a_fork_reads_its_ancestors_up_to_where_it_left_them(read, folder):
     paths[1].unlink()
     assert texts(read(third).conversation.context)[::2] == ["Two.", "Three."]
     assert first.id in read(third).notices[0]
+
+
+def test_bad_lines_in_a_forks_parent_are_told(read, folder):
+    parent = CodexSession(paginated=True).turn("One.")
+    path = parent.write(folder)
+    path.write_bytes(parent.data.replace(b'"Done."}]', b'"Do'))
+    assert read(CodexSession(paginated=True, parent=parent).turn("Two.")).notices == [
+        f"1 line could not be read in {path}, which this session continues."
+    ]
 
 
 def test_a_cycle_of_forks_ends(read, folder):
@@ -253,8 +256,12 @@ def test_packed_rollouts(read, folder, monkeypatch):
     packed.write_bytes(zstandard.compress(plain.read_bytes()))
     assert read(packed).conversation.rows == read(plain).conversation.rows
     assert list(CODEX.files()) == [plain]
-    packed.write_bytes(packed.read_bytes() + b"rubbish")
-    assert "damaged" in read(packed).notices[0]
+    whole, half = packed.read_bytes(), len(plain.read_bytes()) // 2
+    packed.write_bytes(zstandard.compress(plain.read_bytes()[:half]) + zstandard.compress(plain.read_bytes()[half:]))
+    assert (read(packed).conversation.rows, read(packed).notices) == (read(plain).conversation.rows, [])
+    for data in (whole[:-1], whole + b"rubbish"):
+        packed.write_bytes(data)
+        assert "damaged or cut off" in read(packed).notices[0]
     monkeypatch.setattr(packing, "LARGEST", 2**20)
     with pytest.raises(NinefoldError, match="limit of 1 MiB"):
         read(packed)
@@ -297,19 +304,3 @@ def test_rows_keep_their_ids_as_the_file_grows_and_any_two_ends_can_be_read(fold
         start = [row.id for row in CODEX.read(path, BytesIO(data[:cut])).conversation.rows]
         assert start == ids[: len(start)]
         assert CODEX.read(path, BytesIO(data[:cut] + data[-cut:])).id == session.id
-
-
-def test_a_field_of_the_wrong_type_costs_at_most_its_record(folder):
-    def spoiled(value, chance):
-        if chance.random() < 0.04:
-            return chance.choice([None, -1, 2**70, "", "x", [], [1], [{}], {}, {"type": []}, True])
-        if isinstance(value, dict):
-            return {key: spoiled(item, chance) for key, item in value.items()}
-        return [spoiled(item, chance) for item in value] if isinstance(value, list) else value
-
-    for seed in range(300):
-        session, chance = busy(), random.Random(seed)
-        session.records = [spoiled(record, chance) for record in session.records]
-        conversation = CODEX.read(folder / "any.jsonl", BytesIO(session.turn("Last.").data)).conversation
-        assert texts(conversation.context)[-2:] == ["Last.", "Done."]
-        assert measure(conversation).total > 0

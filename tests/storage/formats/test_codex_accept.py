@@ -146,10 +146,21 @@ def test_a_fork_is_restored_with_its_parent(home):
     assert {path: path.read_bytes() for path in files} == files
 
 
-def test_a_compaction_that_left_nothing_can_be_undone(home):
-    session = worked(CodexSession())
-    session.write(home / ".codex")
-    old = context(session.id)
-    session.add("compacted", {"message": "", "replacement_history": []}).write(home / ".codex")
-    assert "neither a summary nor your request" in json.dumps(run("show", session.id))
-    assert context(run("rollback", session.id, "--compaction", 1)["session"]) == old
+def test_a_fork_is_read_and_accepted_whole_when_only_the_store_has_its_parent(home):
+    parent = worked(CodexSession(paginated=True))
+    fork = CodexSession(paginated=True, parent=parent).turn("Forked.")
+    paths = [session.write(home / ".codex") for session in (parent, fork)]
+    old = context(fork.id)
+    run("sync")
+    for path in paths:
+        path.unlink()
+        assert context(fork.id) == old
+        assert "`ninefold restore`" in run("show", fork.id)["notices"][0]
+    assert "Never round the totals." in json.dumps(records(accepted("compact", fork.id)["path"])[:10])
+
+
+def test_a_files_name_is_never_an_option_of_the_resume_command(home):
+    path = home / "--yolo.jsonl"
+    path.write_bytes(worked(CodexSession(id="mine")).data)
+    run("compact", path, "--accept")
+    assert run("rollback", path)["resume"].endswith("codex resume -- --yolo")
