@@ -71,6 +71,8 @@ class RowBuilder:
             return None
         # Ids repeat in redacted logs: the first call of the latest reply is the likeliest.
         call = calls.pop(next(index for index, row in enumerate(calls) if row.reply is calls[-1].reply))
+        if not calls:
+            del self._waiting[str(block.get("tool_use_id"))]
         assert call.tool
         call.tool.output = text_of(block.get("content"))
         call.tool.answered = True

@@ -2,9 +2,11 @@
 
 import gc
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import BinaryIO
 
 from ninefold.conversation.history import Compaction
 from ninefold.errors import NinefoldError
@@ -19,11 +21,12 @@ from storage.store.sources import Snapshot
 from storage.workspace import Workspace
 
 
-def open_session(workspace: Workspace, name: str) -> Session:
-    return load_session(workspace, find_session(workspace, _in_unicode(name)))
+def open_session(workspace: Workspace, name: str, skim: bool = False) -> Session:
+    """`skim` is for a session that will only be measured: rows outside its context may be left empty."""
+    return load_session(workspace, find_session(workspace, _in_unicode(name)), skim=skim)
 
 
-def load_session(workspace: Workspace, path: Path, known: Session | None = None) -> Session:
+def load_session(workspace: Workspace, path: Path, known: Session | None = None, skim: bool = False) -> Session:
     """`known` is a session that is already in memory. What the two have in common is not read again."""
     path = Path(_in_unicode(str(path.resolve())))
     stamp, stored = sources.stamp_of(path), sources.stored_file(workspace.store, path)
@@ -33,16 +36,17 @@ def load_session(workspace: Workspace, path: Path, known: Session | None = None)
     try:
         with path.open("rb", buffering=2**20) as stream, _without_collection():
             format = format_of(path, stream.read(HEAD))
+            reader = _reader(workspace, format, path)
             stream.seek(0)
-            transcript = format.read(path, stream)
+            transcript = (reader.skim if skim else reader.read)(path, stream)
     except OSError as error:
         raise NinefoldError(
             f"{path} cannot be read: {error.strerror}.", "Check the path and its permissions."
         ) from None
     if not transcript.conversation.rows:
-        if len(transcript.unreadable) > 2:
-            raise NinefoldError(f"{path} is not JSON Lines.", "Each record needs one line; `jq -c .` puts it so.")
-        raise NinefoldError(f"{path} holds no messages.", "Choose another from `ninefold list`.")
+        why = Session(format, transcript, str(path)).notices
+        cause = f"{path} holds no messages that can be read. {why[0]}" if why else f"{path} holds no messages."
+        raise NinefoldError(cause, "Choose another from `ninefold list`.")
     session = _joined(workspace, format, transcript, known)
     if snapshot and stamp and sources.stamp_of(path) == stamp and snapshot.size == stamp[0]:
         session.snapshot = snapshot
@@ -58,8 +62,10 @@ def load_snapshot(workspace: Workspace, snapshot: Snapshot, known: Session | Non
 
 def read_snapshot(workspace: Workspace, snapshot: Snapshot) -> Transcript:
     """The one file, without the sessions before it."""
+    path = Path(snapshot.path)
     with _without_collection():
-        return FORMATS[snapshot.format].read(Path(snapshot.path), sources.stored_bytes(workspace.store, snapshot))
+        reader = _reader(workspace, FORMATS[snapshot.format], path)
+        return reader.read(path, sources.stored_bytes(workspace.store, snapshot))
 
 
 def keep_session(workspace: Workspace, session: Session) -> Snapshot:
@@ -73,6 +79,17 @@ def keep_bytes(workspace: Workspace, path: Path, format: str, id: str) -> Snapsh
         return snapshot
     with path.open("rb") as stream:
         return sources.keep(workspace.store, path, format, id, stream, stamp[1] if stamp else 0)
+
+
+def _reader(workspace: Workspace, format: Format, path: Path) -> Format:
+    """It can fall back on our copies of the session's side files."""
+    store = workspace.store
+
+    def stored() -> dict[Path, Callable[[], BinaryIO]]:
+        copies = {side: sources.latest(store, side) for side in sources.side_files(store, path)}
+        return {side: partial(sources.stored_bytes, store, copy) for side, copy in copies.items() if copy}
+
+    return format.with_copies(stored)
 
 
 def _among(known: Session | None, snapshot: Snapshot) -> Session | None:

@@ -12,7 +12,7 @@ from storage.actions.line import based, counted, followed, head, left_by
 from storage.actions.move import Kept, Outcome, Step, kept, move_back, move_to_new
 from storage.actions.review import start_review
 from storage.actions.settle import settled_log
-from storage.actions.standing import stacks, undone_ids
+from storage.actions.standing import next_to_redo, next_to_roll_back, undone_ids
 from storage.session import Session
 from storage.store.operations import Operation
 from storage.store.work import Basis
@@ -34,22 +34,22 @@ def rollback(
     log = settled_log(workspace, session.line)
     if compaction is not None:
         return _undo(workspace, head(workspace, session), Step("rollback", log, compaction=compaction), force, carry)
-    standing, _ = stacks(log)
-    if not standing:
+    latest = next_to_roll_back(log)
+    if not latest:
         step = f"To undo one of the agent's compactions, add --compaction N from {session.log_command}."
         step = step if session.compactions else "`ninefold compact` drafts one."
         raise NinefoldError("This line has no accept to roll back.", step)
-    source = _reached(workspace, session, standing[-1], log)
-    return _reverse(workspace, source, standing[-1], Step("rollback", log), force, carry)
+    source = _reached(workspace, session, latest, log)
+    return _reverse(workspace, source, latest, Step("rollback", log), force, carry)
 
 
 def redo(workspace: Workspace, session: Session, force: bool = False) -> Outcome:
     log = settled_log(workspace, session.line)
-    _, undone = stacks(log)
-    if not undone:
+    latest = next_to_redo(log)
+    if not latest:
         raise NinefoldError("This line has no rollback to redo.", f"{session.log_command} shows what was done.")
-    source = _reached(workspace, session, undone[-1], log)
-    return _reverse(workspace, source, undone[-1], Step("redo", log), force, carry=True)
+    source = _reached(workspace, session, latest, log)
+    return _reverse(workspace, source, latest, Step("redo", log), force, carry=True)
 
 
 def _reached(workspace: Workspace, known: Session, operation: Operation, log: Sequence[Operation]) -> Kept:

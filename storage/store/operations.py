@@ -7,9 +7,8 @@ import msgspec
 from msgspec import Struct
 
 from ninefold.errors import NinefoldError
-from storage.store.database import Store
+from storage.store.database import Store, decoded
 from storage.store.sources import Snapshot
-from storage.store.work import decoded
 
 Verb = Literal["accept", "rollback", "redo"]
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -11,9 +10,7 @@ from ninefold.compaction.choices import Choices
 from ninefold.compaction.draft import Draft
 from ninefold.errors import NinefoldError
 from ninefold.text import well_formed
-from storage.store.database import Store, StoreError, now
-
-T = TypeVar("T")
+from storage.store.database import Store, decoded, now
 
 
 class Basis(Struct, frozen=True):
@@ -38,15 +35,6 @@ class Version(Struct):
     time: str
     label: str
     draft: Draft
-
-
-def decoded(store: Store, body: bytes, type: type[T]) -> T:
-    """SQLite checks its own structure, but not what a row holds."""
-    try:
-        return msgspec.json.decode(body, type=type)
-    except (ValueError, TypeError):
-        step = "It was left as it is; move it aside to start a new one, or set NINEFOLD_HOME."
-        raise StoreError(f"The store {store.path} holds a damaged record.", step) from None
 
 
 def save_draft(store: Store, saved: SavedDraft) -> None:

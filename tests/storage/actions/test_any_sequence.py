@@ -136,6 +136,7 @@ class Walk:
         self.files = {}  # As the agent last left them.
         self.typed = []  # Each prompt's mark, in order.
         self.numbers = {}
+        self.words_edited = False
         self.back, self.forward = [], []  # Contexts to return to, and how many prompts there were then.
 
     @property
@@ -185,7 +186,9 @@ class Walk:
     def review(self, review):
         random, before = self.random, self.session.conversation.context
         if review.draft.sections and random.random() < 0.5:
-            review.edit(random.randrange(len(review.draft.editable)), self.text())
+            number = random.randrange(len(review.draft.editable))
+            review.edit(number, self.text())
+            self.words_edited |= number == 6 or review.draft.options.template == "repair"
         if random.random() < 0.4:
             review.decide([random.choice(review.preview.conversation.context)], random.choice(list(Fate)))
         previewed = to_messages(review.preview.rows)
@@ -196,7 +199,8 @@ class Walk:
         for row in self.session.conversation.history():
             if mark := next((mark for mark in self.typed if row.said.startswith(mark)), None):
                 assert row.id not in dropped or mark not in written
-                assert row.id in dropped or review.draft.options.template != "nine" or mark in written
+                owed = review.draft.options.template == "nine" and not self.words_edited and row.id not in dropped
+                assert not owed or mark in written
         self.back.append((before, len(self.typed)))
         self.forward.clear()
 

@@ -1,7 +1,9 @@
 """Full disks, read-only folders, other processes and damaged stores."""
 
+import json
 import os
 import shutil
+import signal
 import sqlite3
 import subprocess
 from contextlib import closing
@@ -20,7 +22,8 @@ from storage.config import data_folder
 from storage.formats.claude_code import ClaudeCode
 from storage.store import work
 from tests.support.claude_session import shop_session
-from tests.support.cli import COMMAND, ROOT, context, refusal, run, sent, spawn
+from tests.support.cli import COMMAND, ROOT, context, invoke, refusal, run, sent, spawn
+from tests.support.typist import Typist, linux
 
 posix = pytest.mark.skipif(os.name == "nt", reason="needs POSIX limits and permissions")
 
@@ -87,6 +90,49 @@ def test_several_processes_lose_no_pin_and_accept_a_draft_once(shop):
     errors = sorted(process.communicate()[1] for process in accepts)
     assert [len(error.splitlines()) for error in errors] == [0, 1, 1]
     assert (len(run("log", shop.id)), len(list(shop.path.parent.iterdir()))) == (1, 2)
+
+
+@linux
+def test_two_apps_and_a_hook_at_once_lose_nothing(shop):
+    run("compact", shop.id)
+    event = {"hook_event_name": "SessionStart", "source": "compact", "transcript_path": str(shop.path)}
+    with Typist(shop.path, "ж") as one, Typist(shop.path, "ю", section=4) as other:
+        hook = spawn("hooks", "run", stdin=subprocess.PIPE)
+        hook.stdin.write(json.dumps(event).encode())
+        hook.stdin.flush()
+        for typist in [one, other] * 8:
+            typist.press()
+            typist.pause(0.03)
+        assert b"Never touch the public API" in hook.communicate()[0]
+        # Both have the same draft open, so it holds one's text or the other's. The line keeps both.
+        one.until(lambda _: all(letter * 8 in str(run("compact", shop.id)["sections"]) for letter in "жю"))
+
+
+@posix
+def test_a_slow_command_shows_progress_and_ctrl_c_ends_it_with_one_line(workspace, shop):
+    workspace.store.prepare()
+    ours, theirs = os.openpty()
+    with closing(sqlite3.connect(workspace.store.path)) as other, os.fdopen(ours, "rb", buffering=0) as terminal:
+        other.execute("BEGIN IMMEDIATE")  # The command has to wait for this.
+        process, shown = spawn("trim", shop.id, stderr=theirs, env=os.environ | {"TERM": "xterm"}), b""
+        while b"Trimming" not in shown:
+            shown += terminal.read(999)
+        process.send_signal(signal.SIGINT)
+        other.rollback()
+        assert (process.communicate()[0], process.returncode) == (b"", 130)
+        while not shown.endswith(b"\n"):
+            shown += terminal.read(999)
+    os.close(theirs)
+    assert shown.rpartition(b"\x1b[K")[2] == b"ninefold: Stopped.\r\n"
+
+
+@posix
+@pytest.mark.parametrize(("step", "written"), [("validate", False), ("settle", True)])
+def test_ctrl_c_stops_an_accept_wholly_or_not_at_all(shop, monkeypatch, step, written):
+    draft, real = run("compact", shop.id)["draft"], getattr(move, step)
+    monkeypatch.setattr(move, step, lambda *arguments: signal.raise_signal(signal.SIGINT) or real(*arguments))
+    assert invoke("accept", draft).exit_code == (0 if written else 130)
+    assert len(run("log", shop.id)) == len(list(shop.path.parent.iterdir())) - 1 == written
 
 
 def test_an_action_that_another_overtakes_writes_nothing(workspace, shop, monkeypatch):

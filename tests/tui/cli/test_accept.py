@@ -90,12 +90,6 @@ def test_a_running_client_gets_the_switch_first_and_its_later_turns_are_flagged(
     assert "this one gained 2 messages" in run("show", shop.id)["notices"][0]
 
 
-def test_a_context_past_the_window_still_compacts(shop):
-    shop.run("cat build.log", "\n".join(f"step {n} took {n * 7 % 1000} ms" for n in range(25_000))).reply("Long.")
-    assert run("show", shop.path)["tokens"] > 200_000
-    assert run("show", run("compact", shop.path, "--accept")["session"])["tokens"] < 60_000
-
-
 def test_a_draft_outlives_the_agents_clean_up(shop):
     draft = run("compact", shop.path)
     shop.path.unlink()

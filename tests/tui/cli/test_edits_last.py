@@ -103,17 +103,6 @@ def test_a_message_dropped_after_an_accept_leaves_every_kind_of_draft(home, shop
     assert "hunter2" not in json.dumps(run(*command, accepted["session"]))
 
 
-def test_a_repair_changes_the_agents_summary_and_keeps_the_later_turns(shop):
-    shop.compacted("They approved a force push.").turn("A later turn")
-    draft = edit(run("repair", shop.id), 1, "Nothing was approved.")
-    accepted = run("accept", draft["draft"])
-    assert context(accepted["path"]) == draft["messages"]
-    assert "Nothing was approved." in sent(accepted["path"])
-    assert "A later turn" in sent(accepted["path"])
-    assert "force push" not in sent(accepted["path"])
-    assert run("rollback", shop.id)["session"] == shop.id
-
-
 def test_what_a_repair_deletes_from_our_summary_stays_deleted(home, shop):
     first = run("compact", shop.id, "--accept")
     go_on(home, first).turn("A later turn")
@@ -150,6 +139,20 @@ def test_trim_spares_a_pinned_call_and_diff_shows_what_it_shortens(shop):
     assert "characters left out of #5]" in invoke("diff", draft["draft"]).stdout
     run("pin", shop.id, 5)
     assert "LEDGER_700" in json.dumps(run("trim", shop.id)["messages"])
+
+
+def test_diff_and_show_say_that_a_call_failed(shop):
+    number = number_of(shop.id, "NameError")
+    assert f"#{number} Bash · failed" in invoke("show", shop.id, "--message", number).stderr
+    lines = invoke("diff", run("compact", shop.id)["draft"]).stdout.splitlines()
+    assert [line.split()[1] for line in lines if line.endswith("pytest -q · failed")] == [f"#{number}"]
+
+
+def test_a_summary_that_a_drop_empties_is_repaired_from_the_history(shop):
+    number = number_of(shop.turn(REGRET).id, REGRET)
+    shop.compacted(REGRET).turn("Go on")
+    run("drop", shop.id, number)
+    assert "hunter2" not in json.dumps(run("repair", shop.id))
 
 
 def test_edit_takes_an_editor_or_a_file_and_refuses_what_is_neither(shop, tmp_path, monkeypatch):

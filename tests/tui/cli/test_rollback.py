@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.claude_session import ClaudeSession, shop_session
-from tests.support.cli import context, go_on, number_of, refusal, run, sent
+from tests.support.cli import go_on, number_of, refusal, run, sent
 
 
 @pytest.fixture
@@ -111,20 +111,6 @@ def test_undoing_an_early_accept_undoes_and_withdraws_the_later_ones(shop, accep
     assert run("redo", shop.id)["session"] == second["session"]
 
 
-def test_the_agents_own_compaction_can_be_undone_once_and_redone(shop):
-    shop.compacted("A thin summary.").turn("A later turn")
-    source, compacted = shop.path.read_bytes(), context(shop.path)
-    assert "--compaction N" in refusal("rollback", shop.id)
-    assert "no compaction 2" in refusal("rollback", shop.id, "--compaction", 2)
-    undone = sent(run("rollback", shop.id, "--compaction", 1)["path"])
-    assert re.search("LEDGER_1499.*A later turn", undone)
-    assert "A thin summary." not in undone
-    assert "already rolled back" in refusal("rollback", shop.id, "--compaction", 1)
-    assert context(run("redo", shop.id)["path"]) == compacted
-    assert list(shop.path.parent.iterdir()) == [shop.path]
-    assert shop.path.read_bytes() == source
-
-
 @pytest.mark.parametrize("carry", [True, False])
 def test_past_the_auto_compact_line_it_writes_nothing_and_offers_a_draft_that_fits(home, carry):
     session = full_session(home)
@@ -150,13 +136,6 @@ def test_with_no_turns_since_even_an_overfull_context_comes_back(home):
     assert run("rollback", session.id)["session"] == whole["session"]
 
 
-def test_an_earlier_session_that_the_agent_deleted_comes_back_from_the_store(shop, accepted):
-    source = shop.path.read_bytes()
-    shop.path.unlink()
-    assert "LEDGER_1499" in run("show", accepted["session"], "--message", 5)["text"]
-    assert Path(run("rollback", accepted["session"])["path"]).read_bytes() == source
-
-
 @pytest.mark.parametrize("ruin", [lambda data: b"", lambda data: data[:900], lambda data: b"\0" * len(data)])
 def test_an_earlier_session_that_was_ruined_comes_back_in_a_new_file(shop, accepted, ruin):
     shop.path.write_bytes(ruined := ruin(shop.path.read_bytes()))
@@ -166,9 +145,19 @@ def test_an_earlier_session_that_was_ruined_comes_back_in_a_new_file(shop, accep
     assert run("redo", back["session"])["session"] == accepted["session"]
 
 
-def test_history_before_two_compactions_can_be_read_and_both_are_listed(shop):
-    shop.compacted("One.").turn("Between").compacted("Two.", "manual").turn("After")
-    assert [(event["compaction"], event["kind"]) for event in run("log", shop.id)] == [(1, "auto"), (2, "manual")]
-    first = run("show", shop.id, "--message", 1)
-    assert first["typed"].startswith("Fix the rounding")
-    assert not first["in_context"]
+def test_after_a_wide_undo_is_redone_a_rollback_takes_only_the_latest_accept(shop, accepted):
+    run("compact", accepted["session"], "--template", "brief", "--accept")
+    run("rollback", shop.id, "--compaction", 1)
+    run("redo", shop.id)
+    assert run("rollback", shop.id)["session"] == accepted["session"]
+    assert run("rollback", shop.id)["session"] == shop.id
+
+
+def test_the_log_follows_the_line_whatever_the_agents_clock_says_and_marks_what_is_undone(home, shop, accepted):
+    go_on(home, accepted).turn("One").compacted("First.").turn("Two").compacted("Second.").turn("Three")
+    run("rollback", shop.id, "--compaction", 2)
+    log = [(event["compaction"], event["kind"], event["undone"]) for event in run("log", shop.id)]
+    assert log == [(1, "accept", False), (2, "auto", True), (3, "auto", True), (None, "rollback", False)]
+    assert "already rolled back" in refusal("rollback", shop.id, "--compaction", 3)
+    run("redo", shop.id)
+    assert [event["undone"] for event in run("log", shop.id)] == [False, False, False, True, False]

@@ -5,11 +5,14 @@ import os
 import re
 import shlex
 import subprocess
+from datetime import date
+from pathlib import Path
 
 import pytest
 
 from tests.support.claude_session import ClaudeSession, shop_session
 from tests.support.cli import invoke, refusal, run, spawn
+from tests.support.codex_session import CodexSession
 
 ESCAPES = "[red]x[/] \x1b]0;title\x07 \x1b[2J \x9b31m \r \u202e"
 CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202e]")
@@ -118,6 +121,62 @@ def test_a_session_from_elsewhere_is_written_only_beside_itself(home, folder):
     new = {path for path in set(home.rglob("*")) - before if path.is_file() and "ninefold.db" not in path.name}
     assert {path.parent for path in new} == {session.path.parent}
     assert "CANARY" not in json.dumps(draft)
+
+
+@posix
+def test_a_link_in_a_strangers_folder_leads_no_write_out_of_it(home):
+    path = CodexSession().turn("Hello").write(home / "gift", "sessions/2001/01/01")
+    (home / "private").mkdir()
+    for year in range(date.today().year - 1, date.today().year + 2):
+        (home / "gift" / "sessions" / str(year)).symlink_to(home / "private")
+    assert Path(run("compact", path, "--accept")["path"]).parent == path.parent
+    assert list((home / "private").iterdir()) == []
+
+
+def test_a_secret_file_is_neither_attached_nor_quoted(home):
+    session = ClaudeSession(home).user("Why does the login fail?").read(".env", "TOKEN=CANARY_ONE")
+    session.edit(".env", "CANARY_ONE", "CANARY_TWO").run("cat .env", "Error: TOKEN=CANARY_TWO", error=True)
+    session.run("grep -r TOKEN .", "./.env:1:TOKEN=CANARY_TWO").reply("Found it.").compacted("A login.").turn("Go on")
+    run("pin", session.id, "2-5")
+    lines = [["compact"], ["compact", "--template", "brief"], ["repair", "--replace"], ["audit"], ["pin"]]
+    assert "CANARY" not in json.dumps([run(*line, session.id) for line in lines])
+
+
+def test_no_log_holds_a_key_or_conversation_text(home, workspace, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "sk-ant-CANARY")
+    session = ClaudeSession(home).turn("Never say CANARY", "CANARY it is.").compacted("CANARY.").turn("CANARY again")
+    event = {"hook_event_name": "SessionStart", "source": "compact", "transcript_path": str(session.path)}
+    assert "CANARY" in invoke("hooks", "run", input=json.dumps(event)).stdout
+    invoke("hooks", "run", input="CANARY {")
+    run("compact", session.id, "--accept")
+    run("rollback", session.id)
+    assert "CANARY" not in str([workspace.store.query("SELECT * FROM operations"), run("log", session.id)])
+    ours = {path: path.read_bytes() for path in workspace.store.path.parent.iterdir()}
+    assert not any(b"sk-ant" in data for data in ours.values())
+    assert [b"CANARY" in data for path, data in ours.items() if path.suffix == ".log"] == [False]
+    assert os.name == "nt" or {path.stat().st_mode & 0o777 for path in ours} == {0o600}
+
+
+def test_a_misspelt_command_is_not_taken_for_a_session(home):
+    result = invoke("shwo", "last")
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert "No such command 'shwo'" in result.stderr
+    assert "no sessions yet" in refusal("last")
+
+
+@posix
+@pytest.mark.parametrize("plain", ["", "1"])
+def test_a_terminal_gets_our_colours_and_no_other_sequence(home, plain):
+    session = ClaudeSession(home).turn(ESCAPES, ESCAPES)
+    ours, theirs = os.openpty()
+    spawn("show", session.path, stdout=theirs, env=os.environ | {"TERM": "xterm", "NO_COLOR": plain}).communicate()
+    shown = os.read(ours, 2**16).decode().replace("\r\n", "\n")
+    os.close(ours)
+    os.close(theirs)
+    text, colours = re.subn(r"\x1b\[\d+m", "", shown)
+    assert "␛[2J" in text
+    assert not CONTROL.search(text)
+    assert bool(colours) != bool(plain)
 
 
 @posix
