@@ -48,8 +48,8 @@ class Keepsakes:
         return _joined(INSTRUCTION, [pins, rules]) if self._pins or self._rules else ""
 
     def restoration(self, limit: int, fetch: str) -> str:
-        """For the agent, once it has the summary. `fetch` is the command that prints a message."""
-        lead_in = f"{LEAD_IN} To read message #N in full, run: {fetch} N"
+        """For the agent, once it has the summary. `fetch` is the command that prints a message, if there is one."""
+        lead_in = f"{LEAD_IN} To read message #N in full, run: {fetch} N" if fetch else LEAD_IN
         changed = [file for file in changed_files(self._history, self._conversation.project) if not file.scratch]
         listed = [f"- {file.path}: {file.verb}" for file in sorted(changed, key=lambda file: file.last)]
         others = [title for title in self._edits if title not in (NINE[CONSTRAINTS - 1], NINE[WORDS - 1])]

@@ -39,6 +39,7 @@ class Conversation(Struct):
     model: str = ""
     project: str = ""  # The first working folder.
     overhead: int = 0  # Assumed until recorded usage shows better.
+    headless: bool = False  # Its record starts in mid-session.
 
     def history(self, upto: int | None = None) -> list[Row]:
         """What really happened. An earlier summary stands in only where the rows behind it are missing."""

@@ -10,7 +10,7 @@ from functools import lru_cache
 
 import msgspec
 
-from ninefold.conversation.rows import Block, Row
+from ninefold.conversation.rows import Act, Block, Row
 from ninefold.text import strings
 from ninefold.tokens.vocabulary import encoding
 
@@ -41,6 +41,7 @@ class Counter:
     per_signature_character: float
     signature_offset: int
     largest_image: int
+    tool_text: float = 1.0  # How much dearer code and logs are than prose and numbered lines.
 
     def text(self, text: str) -> int:
         count = 0.0
@@ -52,9 +53,10 @@ class Counter:
     def parts(self, row: Row) -> tuple[int, int]:
         """The cost of a row's own blocks, and of its result."""
         own = sum(map(self._block, row.blocks))
-        if row.result:
-            return own, row.hidden + self.result + self._content(row.result.get("content"))
-        return row.hidden + own, 0
+        if not row.result:
+            return row.hidden + own, 0
+        scale = 1 if row.tool and row.tool.act is Act.READ else self.tool_text
+        return round(own * scale), row.hidden + self.result + round(self._content(row.result.get("content")) * scale)
 
     def rows(self, rows: Iterable[Row]) -> int:
         return sum(sum(self.parts(row)) for row in rows)
@@ -92,7 +94,7 @@ class Counter:
         return 1_568
 
 
-OLDER_CLAUDE = Counter(1.14, 30, 15, 14, 3, 0.21, 38, 1_568)
+OLDER_CLAUDE = Counter(1.14, 30, 15, 14, 3, 0.21, 38, 1_568, tool_text=1.07)
 CLAUDE_4_7 = Counter(1.62, 36, 19, 14, 6, 0.285, 60, 4_784)
 CLAUDE = Counter(1.62, 23, 19, 8, 2, 0.285, 85, 4_784)
 OTHER = Counter(1.0, 12, 4, 8, 4, 0.15, 60, 1_568)

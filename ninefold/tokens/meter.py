@@ -98,8 +98,9 @@ def _recorded(rows: Sequence[Row], after: int) -> list[Reply]:
 def _overhead(conversation: Conversation, counter: Counter) -> int:
     """What the first request held beyond its rows. After a compaction, agents also add files that they do not log."""
     opening = next((row.reply for row in conversation.rows if row.reply and row.reply.input), None)
+    if conversation.headless and conversation.compactions:
+        opening = None  # It was sent history that the record does not hold, and that is gone now.
     candidates = [(conversation.rows, opening), (conversation.context, next(iter(_anchors(conversation)), None))]
-    # A file that starts in mid-session opens with history that it does not hold; what follows a compaction does not.
     for earlier, later in pairwise(conversation.compactions[-4:]):
         candidates.append((later.before, next(iter(_recorded(later.before, earlier.at)), None)))
     unexplained = []

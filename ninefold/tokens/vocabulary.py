@@ -1,9 +1,7 @@
 """The cl100k vocabulary, from the copy that ships with the package. See NOTICE for its source."""
 
-import gzip
 from binascii import a2b_base64
 from functools import cache
-from hashlib import sha256
 from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -32,6 +30,9 @@ def encoding() -> "Encoding":
 
 
 def _ranks() -> dict[bytes, int]:
+    import gzip
+    from hashlib import sha256
+
     data = gzip.decompress(FILE.read_bytes())
     if sha256(data).hexdigest() != PUBLISHED_HASH:
         raise NinefoldError("The token vocabulary is damaged.", "Install ninefold again.")

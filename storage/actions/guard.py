@@ -41,6 +41,8 @@ def run_hook(data: bytes) -> bytes:
 
 
 def _guard(path: Path, moment: str) -> str:
+    if not path.is_file():
+        raise NinefoldError(f"{path} is not a file.", "")
     workspace = open_workspace(PATIENCE)
     with closing(workspace.store):
         wanted = sync_session(workspace, path)

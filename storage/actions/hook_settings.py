@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shlex
 import stat
 from collections.abc import Callable
@@ -16,6 +15,7 @@ from storage.config import data_folder
 from storage.files import write_atomically
 from storage.formats.claude_code import ClaudeCode, hooks
 from storage.formats.claude_code.hooks import Json
+from storage.json_text import rewritten
 from storage.processes import own_command
 
 
@@ -37,7 +37,9 @@ class Change:
             raise NinefoldError(f"{self.path} changed meanwhile.", "It was left alone; run the command again.")
         target = self.path.resolve()  # Settings are often a link into a repository of dotfiles.
         mode = stat.S_IMODE(target.stat().st_mode) if target.exists() else 0o600
-        write_atomically(target, BytesIO(self.after.encode(errors="backslashreplace")))
+        if not mode & stat.S_IWUSR:
+            raise NinefoldError(f"{target} is read-only.", "It was left alone; make it writable and try again.")
+        write_atomically(target, BytesIO(self.after.encode()))
         target.chmod(mode)
 
 
@@ -83,18 +85,17 @@ def _command() -> str:
 def _change(path: Path, edit: Callable[[Json], Json]) -> Change:
     text, settings = _read(path)
     edited = edit(settings)
-    if edited == settings:
-        return Change(path, text, text)
-    indent = re.search(r"\n([ \t]+)", text)
-    ending = text[len(text.rstrip()) :] if text.strip() else "\n"
-    after = json.dumps(edited, indent=indent[1] if indent else 2, ensure_ascii=False)
-    return Change(path, text, (after.replace("\n", "\r\n") if "\r\n" in text else after) + ending)
+    return Change(path, text, text if edited == settings else rewritten(_as_document(text), edited))
 
 
 def _read(path: Path) -> tuple[str, Json]:
     try:
-        text = path.read_bytes().decode("utf-8-sig") if path.exists() else ""
-        return text, hooks.check(json.loads(text.strip() or "{}"))
-    except (ValueError, RecursionError) as error:
-        cause = f"{path} cannot be read as settings: {error}."
+        text = path.read_bytes().decode() if path.exists() else ""
+        return text, hooks.check(json.loads(_as_document(text).encode()))
+    except (ValueError, RecursionError, OSError) as error:
+        cause = f"{path} cannot be read as settings: {getattr(error, 'strerror', error)}."
         raise NinefoldError(cause, "It was left alone; correct it and try again.") from None
+
+
+def _as_document(text: str) -> str:
+    return text if text.strip("\ufeff \t\r\n") else "{}\n"

@@ -12,8 +12,7 @@ import msgspec
 
 from ninefold.conversation.rows import Row, Todo
 from ninefold.tokens.meter import Limits
-from storage.formats.claude_code import reader
-from storage.formats.claude_code.checkpoints import copy_backups
+from storage.formats import jsonl
 from storage.formats.format import Format, Transcript
 from storage.processes import is_running
 
@@ -21,7 +20,7 @@ AUTO_COMPACT_MARGIN = 33_000
 _SMALL_WINDOW = re.compile(r"claude-(3|(opus|sonnet|haiku)-4(-[0-6])?(?!-?\d\b))|^(?!.*claude).")
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _SAFE_NAME = re.compile(r"\w[\w-]*")
-_OWN_KEYS = re.compile(rb'"(?:parentUuid|sessionId|leafUuid|isSidechain|isSnapshotUpdate)"\s*:')
+_OWN_KEYS = {b"parentUuid", b"sessionId", b"leafUuid", b"isSidechain", b"isSnapshotUpdate"}
 
 
 class ClaudeCode(Format):
@@ -30,7 +29,7 @@ class ClaudeCode(Format):
     speaker = "claude"
 
     def recognises(self, path: Path, head: bytes) -> bool:
-        return bool(_OWN_KEYS.search(head))
+        return any(key in _OWN_KEYS for key, _ in jsonl.outer_fields(head))
 
     def config(self) -> Path:
         return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude").expanduser()
@@ -42,9 +41,13 @@ class ClaudeCode(Format):
         return self.folder().glob("*/*.jsonl")
 
     def read(self, path: Path, stream: BinaryIO) -> Transcript:
+        from storage.formats.claude_code import reader
+
         return _named(reader.read(path, stream))
 
     def skim(self, path: Path, stream: BinaryIO) -> Transcript:
+        from storage.formats.claude_code import reader
+
         transcript = reader.read(path, stream, skim=True)
         if any(row.blocks is reader.EMPTIED for row in transcript.conversation.context):
             stream.seek(0)  # The session went back to before a compaction.
@@ -100,6 +103,8 @@ class ClaudeCode(Format):
         return [Todo(str(task.get("id")), str(task["subject"]), str(task.get("status"))) for task in tasks] or None
 
     def hand_over(self, source: Transcript, target: Transcript) -> None:
+        from storage.formats.claude_code.checkpoints import copy_backups
+
         tasks = self.config() / "tasks"
         if (tasks / source.id).is_dir() and _SAFE_NAME.fullmatch(source.id):
             skip = shutil.ignore_patterns(".lock")

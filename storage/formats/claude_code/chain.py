@@ -76,9 +76,9 @@ class Chain:
         self._replies: dict[int, list[Row]] = defaultdict(list)
         self._after_result = {node.answers.number: node for node in self._order if node.answers}
         for row in rows:
-            row.aside = True
-            if row.reply:
+            if row.reply and not row.aside:  # Such as a server-side result whose call is missing.
                 self._replies[id(row.reply)].append(row)
+            row.aside = True
 
         stretches: list[tuple[Cut | None, list[Row]]] = []
         cuts = list(self.cuts)
@@ -185,7 +185,7 @@ class Chain:
     def _notes_beside(self, calls: list[Row], on_path: set[Node]) -> list[Row]:
         """What hangs off the results that the path does not pass, such as a skill's body."""
         notes: list[Row] = []
-        for call in calls if calls[0] is not calls[-1] else ():
+        for call in calls if len(calls) > 1 else ():
             result = self._after_result.get(call.number)
             if result and result not in on_path:
                 below = (row for node in [result, *self._descendants(result)] for row in node.rows)

@@ -12,7 +12,7 @@ Json = dict[str, Any]
 LONGEST_OUTPUT = 9_900  # Past 10,000 the client puts a file's path in place of the text.
 TIMEOUT = 10  # Seconds.
 _MATCHERS = {"PreCompact": "", "SessionStart": "compact"}
-_OURS = re.compile(r"(ninefold'?|-m tui) hooks run\b")
+_OURS = re.compile(r"(ninefold(\.exe)?'?|-m tui) hooks run \|\| true$")
 
 
 class Call(msgspec.Struct):

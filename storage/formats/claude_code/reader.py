@@ -79,6 +79,7 @@ class _Reader:
         rows = numbered(self.builder.rows)
         context, compactions = self.chain.resolve(rows)
         transcript.conversation = Conversation(rows, context, compactions, self.model, first.cwd or "", USUAL_OVERHEAD)
+        transcript.conversation.headless = bool(first.parent_uuid) and first.parent_uuid not in self.chain.nodes
         transcript.id = last.session_id or ""
         transcript.title = next(filter(None, map(self.titles.get, ("custom-title", "ai-title", "summary"))), "")
         transcript.cwd, transcript.updated = first.cwd or "", str(last.timestamp or "")

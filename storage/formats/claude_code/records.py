@@ -6,6 +6,7 @@ from msgspec import Raw, Struct
 from msgspec.json import Decoder
 
 from ninefold.conversation.rows import Kind, Topic
+from ninefold.conversation.shape import check_blocks, check_depth, whole
 
 
 class Step(Struct, gc=False):
@@ -27,6 +28,10 @@ class Message(Struct, gc=False):
     stop_reason: str | None = None
     usage: Usage | None = None
 
+    def __post_init__(self) -> None:
+        if isinstance(self.content, list):
+            check_blocks(self.content)
+
 
 class Segment(Struct, rename="camel"):
     anchor_uuid: str = ""
@@ -40,6 +45,9 @@ class Boundary(Struct, rename="camel"):
     pre_tokens: int | None = None
     preserved_segment: Segment | None = None
     preserved_messages: Segment | None = None
+
+    def __post_init__(self) -> None:
+        self.pre_tokens = whole(self.pre_tokens)
 
 
 class Voice(Struct, omit_defaults=True):
@@ -99,5 +107,10 @@ class Record(Struct, rename="camel", gc=False):
     ninefold: Voice | None = None
     ninefold_backups: dict[str, str] | None = None  # Where each backup that a checkpoint names is copied from.
 
+    def __post_init__(self) -> None:
+        if self.attachment:
+            self.rendered = self.rendered if isinstance(self.rendered, list) else None
+            check_depth([self.attachment, self.rendered])
 
-DECODER = Decoder(Record)
+
+DECODER = Decoder(Record, strict=False)  # A file that went through another tool can hold 12.0 for 12.

@@ -87,11 +87,8 @@ def complete(call: Row, side_copy: msgspec.Raw) -> None:
 
 
 def unlogged_tokens(call: Row, version: str) -> int:
-    """Before 2.1.91, clients sent reminders with results and did not record them. These are average sizes."""
-    if not _UNLOGGED_REMINDERS.fullmatch(version):
-        return 0
-    echo = call.tool.todos if call.tool and version.startswith("1.") else ()
-    return 90 + sum(20 + len(todo.text) // 4 for todo in echo) if echo else 30
+    """Before 2.1.91, clients sent reminders with results and did not record them. This is their average size."""
+    return 30 if call.tool and call.tool.act is not Act.READ and _UNLOGGED_REMINDERS.fullmatch(version) else 0
 
 
 def _set_answers(call: Row, answers: list[tuple[str, str]]) -> None:
