@@ -1,7 +1,9 @@
 """The check before each request of an agent loop."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import takewhile
+from operator import eq
 from typing import TYPE_CHECKING, Any, cast
 
 from ninefold.compaction.choices import Pin
@@ -44,39 +46,43 @@ class AutoCompactor:
     ) -> None:
         self.model, self.window = model, window or window_of(model)
         self.compact_at = min(int(self.window * threshold), self.window - max_tokens)
-        self._overhead = overhead_of(system, list(tools), model)
+        self._overhead = overhead_of(system, tools, model)
         if not 0 < threshold <= 1 or self.compact_at <= self._overhead:
             cause = f"A window of {self.window:,} tokens leaves no room at a threshold of {threshold}."
             raise NinefoldError(cause, "Give a threshold from 0 to 1, a larger window or a smaller max_tokens.")
         self.compactions = 0
         self.last: Compacted | None = None
         self._summariser = Summariser(model, Options(focus=focus), list(map(Pin, pins)), keep_turns, client)
-        self._sent: list[Mapping[str, Any]] = []
-        self._anchor: tuple[list[Mapping[str, Any]], int, int] | None = None  # What was sent; its tokens; the reply's.
+        self._sent: list[Mapping[str, Any]] = []  # What `fit` last returned.
+        self._taken = self._written = 0  # Its tokens, and those of the reply to it.
 
     def tokens(self, messages: Messages) -> int:
-        """The last recorded usage plus an estimate of what was added since. Without usage, all of it is estimated."""
-        listed = list(messages)
-        if self._anchor:
-            sent, taken, written = self._anchor
-            if listed[: len(sent)] == sent:
-                added = listed[len(sent) :]
-                replied = bool(written and added) and added[0]["role"] == "assistant"
-                return taken + self._count(added) + (written - self._count(added[:1]) if replied else 0)
-        return self._overhead + self._count(listed)
+        """The last recorded usage plus an estimate of what has changed since. Only that part is counted."""
+        listed, sent = list(messages), self._sent
+        if not sent or len(listed) < len(sent):
+            return self._overhead + self._count(listed)
+        # From the last reply that both lists share, so that a result is counted with its call.
+        start = next((i for i in reversed(range(_shared(listed, sent))) if sent[i]["role"] == "assistant"), 0)
+        total = self._taken + self._count(listed[start:]) - self._count(sent[start:])
+        reply = listed[len(sent) : len(sent) + 1]
+        if self._written and reply and reply[0]["role"] == "assistant":
+            total += self._written - self._count(reply)
+        return max(total, self._overhead)
 
     def record(self, usage: "Usage | Mapping[str, Any]") -> None:
         """Give it the usage of the response to the messages that `fit` last returned."""
         reply = reply_of("", self.model, plain(usage))
         if reply.input and self._sent:
-            self._anchor = self._sent, reply.input, reply.output
+            self._taken, self._written = reply.input, reply.output
 
     def fit(self, messages: Messages) -> "list[MessageParam]":
         """The messages as they are while they fit, else compacted. Go on with the list that it returns."""
         listed = list(messages)
         if (total := self.tokens(listed)) >= self.compact_at:
             listed = list(self._compacted(listed, total))
-        self._sent = list(listed)
+            total = self._overhead + self._count(listed)
+        # Callers add to their last message in place.
+        self._sent, self._taken, self._written = listed[:-1] + plain(listed[-1:]), total, 0
         return cast("list[MessageParam]", listed)
 
     def _compacted(self, messages: list[Mapping[str, Any]], total: int) -> list[Message]:
@@ -96,11 +102,15 @@ class AutoCompactor:
         cut = ["The last tool results were shortened to fit."] * (after < result.after)
         self.last = replace(result, messages=cast(Any, list(fitted)), after=after, notices=result.notices + cut)
         self.compactions += bool(result.summary)
-        self._anchor = None
         return fitted
 
     def _count(self, messages: Messages) -> int:
         return count_tokens(messages, model=self.model)
+
+
+def _shared(one: Sequence[object], other: Sequence[object]) -> int:
+    """How many messages both lists start with."""
+    return sum(takewhile(bool, map(eq, one, other)))
 
 
 def _with_short_results(message: Message, keep: int) -> Message:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from inspect import iscoroutinefunction
 from typing import TYPE_CHECKING, Literal
 
 from msgspec.structs import replace
@@ -74,6 +75,13 @@ class Summariser:
     window: int | None = None
     _past: list[Message] = field(default_factory=list)
     _stand_in: list[Message] = field(default_factory=list)  # What was put in its place.
+
+    def __post_init__(self) -> None:
+        if self.client is not None and iscoroutinefunction(self.client.close):
+            step = "Give an anthropic.Anthropic, and call ninefold through asyncio.to_thread."
+            raise NinefoldError("The summary cannot be written through an asynchronous client.", step)
+        if self.keep_turns < 0 or self.options.template not in ("nine", "brief"):
+            raise NinefoldError("keep_turns or template is not valid.", 'Give 0 or more, and "nine" or "brief".')
 
     def compact(self, messages: list[Message], limit: int | None = None) -> Compacted:
         """`limit` is the size that the result should stay well under."""

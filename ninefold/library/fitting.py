@@ -32,9 +32,11 @@ def fitting(conversation: Conversation, options: Options, choices: Choices, free
     """
     counter, room = counter_for(conversation.model), max(SMALLEST_SUMMARY, int(free * SUMMARY_SHARE))
     budget = int(room * OFFLINE_SHARE) if rewritten else room
-    draft = compact(conversation, options, choices)
-    if max(draft.budget if rewritten else 0, counter.rows(new_rows(draft))) <= budget:
-        return Fit(options, draft.budget)
-    opening = next((row for row in choices.applied(conversation.history()) if row.said), None)
+    prompts = [row for row in choices.applied(conversation.history()) if row.said]
+    if sum(counter.text(row.said) for row in prompts) <= budget:
+        draft = compact(conversation, options, choices)
+        if max(draft.budget if rewritten else 0, counter.rows(new_rows(draft))) <= budget:
+            return Fit(options, draft.budget)
+    opening = next(iter(prompts), None)
     wanted = opening and Pin.of(opening) not in choices.pins and counter.text(opening.said) <= budget // 2
     return Fit(replace(options, budget=budget), room, opening if wanted else None)

@@ -1,6 +1,6 @@
 """Lists of Messages API messages as callers hold them: with the SDK's objects in them, and not yet checked."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal
 
 import msgspec
@@ -48,10 +48,8 @@ def count_tokens(messages: Messages, *, model: str = "", system: System = "", to
 
 
 def overhead_of(system: System, tools: object, model: str) -> int:
-    counter = counter_for(model)
-    return counter.text(text_of(plain(system))) + (
-        counter.text(msgspec.json.encode(plain(tools)).decode()) if tools else 0
-    )
+    counter, listed = counter_for(model), plain(tools)
+    return counter.text(text_of(plain(system))) + (counter.text(msgspec.json.encode(listed).decode()) if listed else 0)
 
 
 def plain(value: Any) -> Any:
@@ -60,7 +58,7 @@ def plain(value: Any) -> Any:
         return well_formed(value.to_dict(mode="json", exclude_none=True))
     if isinstance(value, Mapping):
         return {key: plain(item) for key, item in value.items()}
-    return [plain(item) for item in value] if isinstance(value, list | tuple) else well_formed(value)
+    return list(map(plain, value)) if isinstance(value, list | tuple | Iterator) else well_formed(value)
 
 
 def checked(messages: Messages) -> list[Message]:

@@ -6,7 +6,8 @@ from ninefold.errors import NinefoldError
 from ninefold.text import one_line
 
 _OVERFLOW = re.compile(
-    r"(?i)too long|exceed\w*.{0,40}context|context.{0,40}exceed|maximum context|too many.{0,9}tokens"
+    r"(?i)(?<!took )(?<!taking )too long|exceed\w*.{0,40}context|context (?!deadline).{0,40}exceed|maximum context"
+    r"|too many.{0,9}tokens"
 )
 _FIGURE = re.compile(r"\b\d{3,8}\b")
 

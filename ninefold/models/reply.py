@@ -5,9 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 _SCRATCH = r"(?:analysis|thinking|think)"
-_CLOSED_SCRATCH = re.compile(rf"(?is)(?<!`)<({_SCRATCH})>.*?</\1>")
-_OPEN_SCRATCH = re.compile(rf"(?im)^[ \t]*<{_SCRATCH}>")
-_SCRATCH_END = re.compile(rf"(?is)\A.*(?<!`)</{_SCRATCH}>")
+# A tag in the middle of a line is only being talked about. An unclosed block takes the rest, so it is read once.
+_SCRATCH_BLOCK = re.compile(
+    rf"(?ims)(?:^|(?<=</summary>)|(?<=</thinking>)|(?<=</think>))[ \t]*<({_SCRATCH})>(?:.*?(?<!`)(</\1>)|.*)"
+)
+_OPEN_SCRATCH = re.compile(rf"(?im)(?:^|(?<=[.:>]))[ \t]*<{_SCRATCH}>")
+_SCRATCH_END = re.compile(rf"(?im)^[ \t]*</{_SCRATCH}>|</{_SCRATCH}>(?=[ \t]*(?:$|<summary>))")
 _SCRATCH_HEADING = re.compile(rf"(?i)[#* ]*{_SCRATCH}[*: ]*")
 _SUMMARY = re.compile(r"(?im)(?:^|(?<=[.:]))[ \t]*<summary>(?![^\n]{0,200}</summary>\s*\S)")
 _SUMMARY_END = re.compile(r"(?i)(?<!`)</summary>")
@@ -44,7 +47,7 @@ class _Heading:
 def sections_of(reply: str, titles: Sequence[str], alone: str = "", finished: bool = True) -> dict[str, str]:
     """The text under each title that the reply has. `alone` is the title, if only one was asked for."""
     closing_tags = "|".join(f"</{title.replace(' ', '[ _-]')}>" for title in titles)
-    lines = re.sub(f"(?i){closing_tags}", "", _summary(reply, finished)).split("\n")
+    lines = re.sub(rf"(?im)(?:{closing_tags})(?=[ \t]*$)", "", _summary(reply, finished)).split("\n")
     headings = _headings(lines, titles)
     if alone and all(heading.title != alone for heading in headings):
         headings = [_Heading(-1, alone, 0, ""), *(heading for heading in headings if heading.rank)]
@@ -55,7 +58,11 @@ def sections_of(reply: str, titles: Sequence[str], alone: str = "", finished: bo
 
 def _summary(reply: str, finished: bool) -> str:
     """The reply without its analysis, and without what stands around the summary."""
-    text = _SCRATCH_END.sub("", _CLOSED_SCRATCH.sub("\n", reply.replace("\r\n", "\n")))
+    text = re.sub(r"\r\n?", "\n", reply)
+    text = _SCRATCH_BLOCK.sub(lambda block: "\n" if block[2] or not finished else block[0], text)
+    # An analysis may lack its opening tag.
+    latest = max((opening.start() for opening in _SUMMARY.finditer(text)), default=len(text))
+    text = text[max((end.end() for end in _SCRATCH_END.finditer(text) if end.end() <= latest), default=0) :]
     if opening := _SUMMARY.search(text):
         text = text[opening.end() :]
     elif unclosed := _OPEN_SCRATCH.search(text):
@@ -64,8 +71,9 @@ def _summary(reply: str, finished: bool) -> str:
         text = text[: unclosed.start()] + (text[unclosed.end() + later.start() :] if later else "")
     # A summary of work on a web page may have these tags in it, in pairs.
     ends = list(_SUMMARY_END.finditer(text))
-    if len(ends) > len(re.findall(r"(?i)(?<!`)<summary>", text)):
-        text = text[: ends[-1].start()]
+    alone = [end for end in ends if text[end.start() - 1 : end.start()] == "\n"]
+    if alone or len(ends) > len(re.findall(r"(?i)(?<!`)<summary>", text)):
+        text = text[: (alone or ends)[-1].start()]
     return re.sub(r"(?s)\A```\w*\n(.*?)(?:```)?\Z", r"\1", text.strip())
 
 
@@ -105,4 +113,4 @@ def _tidied(lines: Sequence[str]) -> str:
             kept.append(f" {line}" if line.startswith("## ") else line)
         elif not _RULE.fullmatch(line.strip()):
             kept.append(re.sub(r"^#{1,6} +(.+)", r"**\1**", line.rstrip()))
-    return "\n".join(kept).strip()
+    return re.sub(r"\A## ", " ## ", "\n".join(kept).strip())

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from threading import Event
 
 from ninefold.compaction.assemble import heading
@@ -29,9 +30,15 @@ class Progress:
     reply: str  # So far.
     assignment: Assignment
 
-    @property
+    @cached_property
     def sections(self) -> dict[str, str]:
         return _wanted(self.reply, self.assignment, finished=False)
+
+    @property
+    def activity(self) -> str:
+        if self.sections:
+            return f"Writing {list(self.sections)[-1]}"
+        return "Listing what must survive" if self.reply else "Waiting for the reply"
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The history as text for a model: whole if it fits, else with tool output thinned, else in parts."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
@@ -20,6 +21,7 @@ THINNINGS = (None, 4_000, 1_000, 240)  # The characters left of each piece of ma
 RECENT = 6  # The last rows say where the work stands, so they lose least.
 LARGEST_EARLIER = 20_000
 _TAGS = {Kind.PROMPT: "note", Kind.NOTE: "note", Kind.SUMMARY: "earlier-summary"}
+_OWN_TAG = re.compile(r"(?i)<(?=/?(?:user|assistant|call|output|note|transcript|earlier-summary|summary-so-far)[ >])")
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,9 @@ class Piece:
     thins: bool
 
     def worded(self, keep: int | None = None) -> str:
-        return markup.wrapped(self.tag, ends(self.text, keep) if self.thins and keep else self.text, self.attributes)
+        text = ends(self.text, keep) if self.thins and keep else self.text
+        # Machine text must not be able to put words in the person's mouth.
+        return markup.wrapped(self.tag, _OWN_TAG.sub(r"<\\", text) if self.thins else text, self.attributes)
 
 
 def ends(text: str, keep: int) -> str:

@@ -4,12 +4,15 @@ import os
 from collections.abc import Callable, Sequence
 from io import BytesIO
 from pathlib import Path
-from secrets import token_hex
 from threading import Event
 
+from msgspec.structs import replace
+
+from ninefold.compaction.assemble import OPENING
 from ninefold.compaction.draft import Options
-from ninefold.conversation.messages import Message, copied, to_messages
-from ninefold.conversation.rows import FROM_COMPACTION, Row
+from ninefold.conversation import markup
+from ninefold.conversation.messages import Message, copied
+from ninefold.conversation.rows import FROM_COMPACTION, Kind, Row
 from ninefold.errors import NinefoldError
 from ninefold.library.fitting import SMALLEST_SUMMARY, fitting
 from ninefold.models.catalogue import DEFAULT_MODEL, longest_reply
@@ -18,7 +21,7 @@ from ninefold.models.rewrite import plan_rewrite
 from ninefold.models.route import Answer, OnText, Request, Route
 from ninefold.text import well_formed
 from ninefold.tokens.counter import counter_for
-from ninefold.tokens.meter import Limits, Meter, estimate
+from ninefold.tokens.meter import Limits, Meter, estimate, measure
 from ninefold.tokens.windows import window_of
 from storage.actions import choose
 from storage.actions.accept import accept
@@ -28,7 +31,7 @@ from storage.actions.review import Review, start_review
 from storage.actions.rewrite import adopt_written
 from storage.files import write_atomically
 from storage.formats import jsonl
-from storage.formats.messages_api import MessagesApi, system_prompt
+from storage.formats.messages_api import MessagesApi, messages_of, system_prompt
 from storage.session import Session
 from storage.store.work import choices_of
 from storage.workspace import Workspace
@@ -55,6 +58,8 @@ class Chat:
         self.model = model or (session and session.conversation.model) or workspace.config.model or DEFAULT_MODEL
         self.window = workspace.config.window  # Or what the server has said, once it has.
         self.auto_compact, self.offline_summaries = auto_compact, offline_summaries
+        self.context: list[Row] = []  # The session's, without what the user has dropped.
+        self.dropped: set[str] = set()
         self._system = system
         self.reload()
 
@@ -66,14 +71,16 @@ class Chat:
     @property
     def pending(self) -> list[Row]:
         """What was sent after the last reply, and so still has none."""
-        context = self.session.conversation.context if self.session else []
-        done = [index for index, row in enumerate(context, 1) if row.role == "assistant" or row.kind in FROM_COMPACTION]
-        return context[max(done, default=0) :]
+        rows = self.context
+        done = [index for index, row in enumerate(rows, 1) if row.role == "assistant" or row.kind in FROM_COMPACTION]
+        return rows[max(done, default=0) :]
 
     def meter(self) -> Meter:
         """The last recorded usage, plus an estimate of what came after it."""
+        if self.session:
+            return measure(replace(self.session.conversation, context=self.context))
         counter = counter_for(self.model)
-        return self.session.meter if self.session else estimate([], counter, counter.text(self._system))
+        return estimate([], counter, counter.text(self._system))
 
     def grown(self, meter: Meter, **texts: str) -> Meter:
         """With text that is not stored yet, by the name of its share."""
@@ -84,17 +91,17 @@ class Chat:
     def reload(self, path: Path | None = None) -> None:
         """Follow the line, wherever a compaction or a rollback has taken it."""
         if self.session:
-            session = load_session(self.workspace, path or self.session.path)
-            self.session = head(self.workspace, session) if session.trusted else session
+            session = load_session(self.workspace, path or self.session.path, self.session)
+            self._enter(head(self.workspace, session) if session.trusted else session)
 
     def say(self, prompt: str, route: Route, tell: Tell, cancel: Event) -> None:
         """Store a prompt, after compacting if it would pass the line. If this fails, it was not stored."""
         self.reload()
         limits, size = self.limits, counter_for(self.model).text(prompt)
-        if self.meter().overhead + size >= limits.window:
+        if (meter := self.meter()).overhead + size >= limits.window:
             cause = f"That message is ~{size:,} tokens, more than the window of {limits.window:,} has room for."
             raise NinefoldError(cause, "Shorten it, or send it in parts.")
-        if self.auto_compact and self.grown(self.meter(), you=prompt).total >= limits.compact_at and self._can_compact:
+        if self.auto_compact and self.grown(meter, you=prompt).total >= limits.compact_at and self._can_compact:
             self.compact(route, tell, cancel, reserve=size)
         self._append([{"role": "user", "content": well_formed(prompt)}])
 
@@ -114,6 +121,17 @@ class Chat:
         if answer.stop not in ("end_turn", "stop_sequence"):
             tell(f"The reply stopped early ({answer.stop}).")
         return answer.text
+
+    def take_back(self) -> str:
+        """Drop the last turn, and return its prompt."""
+        self.reload()
+        starts = [index for index, row in enumerate(self.context) if row.kind is Kind.PROMPT]
+        if not (self.session and starts):
+            raise NinefoldError("The context has no turn to take back.", "A compaction is rolled back in History.")
+        turn = self.context[starts[-1] :]
+        choose.drop(self.workspace, self.session, turn)
+        self._enter(self.session)
+        return turn[0].said
 
     def compact(self, route: Route, tell: Tell, cancel: Event, focus: str = "", reserve: int = 0) -> None:
         """Draft and accept. `reserve` is the size of a prompt that is about to follow."""
@@ -138,12 +156,17 @@ class Chat:
         if after >= before:
             tell("A summary would not be smaller than the conversation, so nothing changed.")
             return
-        self.session = load_session(self.workspace, accept(self.workspace, review.id).path)
+        self.reload(accept(self.workspace, review.id, known=session).path)
         tell(f"Compacted from ~{before:,} to ~{after:,} tokens.")
 
     @property
     def _can_compact(self) -> bool:
-        return self.session is not None and len(self.session.conversation.context) > len(self.pending)
+        return len(self.context) > len(self.pending)
+
+    def _enter(self, session: Session) -> None:
+        conversation, choices = session.conversation, choices_of(self.workspace.store, session.line)
+        self.session, self.dropped = session, choices.dropped
+        self.context = choices.applied(conversation.context, conversation.rows)
 
     def _rewrite(self, review: Review, route: Route, tell: Tell, cancel: Event) -> None:
         try:
@@ -161,14 +184,12 @@ class Chat:
         longest = given if isinstance(given := settings.get("max_tokens"), int) else longest_reply(self.model)
         max_tokens = min(longest, max(SMALLEST_SUMMARY, self.limits.window - self.meter().total))
         system, tools = system_prompt(self.session.transcript), settings.get("tools") or []
-        return route.ask(Request(self.model, self._context(), max_tokens, system, tools), on_text, cancel)
+        return route.ask(Request(self.model, self._messages(), max_tokens, system, tools), on_text, cancel)
 
-    def _context(self) -> list[Message]:
-        if self.session is None:
-            return []
-        conversation = self.session.conversation
-        choices = choices_of(self.workspace.store, self.session.line)
-        return to_messages(copied(choices.applied(conversation.context, conversation.rows)))
+    def _messages(self) -> list[Message]:
+        messages = messages_of(copied(self.context))
+        opening: Message = {"role": "user", "content": markup.wrapped(markup.NOTE, OPENING)}
+        return [opening, *messages] if messages and messages[0]["role"] == "assistant" else messages
 
     def _append(self, messages: Sequence[Message]) -> None:
         """Only ever to a chat of our own. Any other file is continued in a copy."""
@@ -181,15 +202,16 @@ class Chat:
                 file.write(b"\n" * (file.read(1) != b"\n") + jsonl.encoded(messages))
         else:
             path = self._start(messages)
-        self.session = load_session(self.workspace, path)
-        keep_session(self.workspace, self.session)
+        session = load_session(self.workspace, path, session)
+        keep_session(self.workspace, session)
+        self._enter(session)
 
     def _start(self, messages: Sequence[Message]) -> Path:
         settings: dict[str, object] = {"system": self._system} if self._system else {}
         earlier: list[Message] = []
         if self.session:
             details = self.session.transcript.details
-            settings, earlier = details["settings"] | settings, details["system"] + self._context()
-        path = CHATS.folder().resolve() / f"chat-{token_hex(6)}.jsonl"
+            settings, earlier = details["settings"] | settings, details["system"] + self._messages()
+        path = CHATS.folder().resolve() / f"chat-{os.urandom(6).hex()}.jsonl"
         write_atomically(path, BytesIO(jsonl.encoded([settings | {"model": self.model}, *earlier, *messages])))
         return path

@@ -2,11 +2,13 @@
 
 import os
 import shutil
+from collections.abc import Sequence
 from dataclasses import replace
 
+from ninefold.errors import NinefoldError
 from ninefold.models.catalogue import summariser_for
 from ninefold.models.merge import merged
-from ninefold.models.rewrite import Written
+from ninefold.models.rewrite import Rewrite, Written, plan_rewrite
 from ninefold.models.route import Route
 from storage.actions.review import Review
 from storage.store.work import choices_of
@@ -34,6 +36,13 @@ def default_route(workspace: Workspace) -> str:
 
 def default_model(review: Review) -> str:
     return review.workspace.config.model or summariser_for(review.session.conversation.model)
+
+
+def plan_for(review: Review, model: str, titles: Sequence[str] | None = None) -> Rewrite:
+    """Another window may have dropped a message since this draft was opened, and that must not be sent."""
+    if choices_of(review.workspace.store, review.session.line).fingerprint() != review.preview.choices.fingerprint():
+        raise NinefoldError("The pins or drops were changed elsewhere.", "Leave this draft and open it again.")
+    return plan_rewrite(review.preview, model, titles)
 
 
 def adopt_written(review: Review, written: Written, replaces_edits: bool = False) -> None:

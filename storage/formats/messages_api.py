@@ -1,22 +1,21 @@
 """Messages API conversations: a request body, a list of messages, or one message a line. Chats are kept this way."""
 
+import os
 import re
 import shlex
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from hashlib import sha256
 from io import BytesIO
 from pathlib import Path
-from secrets import token_hex
 from typing import Any, BinaryIO
 
 import msgspec
 from msgspec.structs import replace
 
-from ninefold.conversation.builder import from_messages
 from ninefold.conversation.messages import Message, to_messages
 from ninefold.conversation.rows import Block, Row, text_block, text_of
 from ninefold.errors import NinefoldError
-from ninefold.library.lists import check_shape, leading_system, overhead_of
 from ninefold.tokens.meter import Limits
 from ninefold.tokens.windows import window_of
 from storage.config import data_folder, load_config
@@ -24,7 +23,7 @@ from storage.formats import jsonl
 from storage.formats.format import Format, Transcript
 
 LARGEST_DOCUMENT = 512 * 2**20
-_OWN_KEYS = re.compile(rb'"(?:role|messages|max_tokens|system|tools)"\s*:')
+_OWN_KEYS = re.compile(rb'"(?:role|content|messages|max_tokens|system|tools)"\s*:')
 _OWN_SUFFIX = re.compile(r"\.ninefold-[0-9a-f]{8}$")
 
 
@@ -46,9 +45,12 @@ class MessagesApi(Format):
         return sha256(bytes(path)).hexdigest()[:16]
 
     def read(self, path: Path, stream: BinaryIO) -> Transcript:
+        from ninefold.conversation.builder import from_messages
+        from ninefold.library.lists import check_shape, leading_system, overhead_of
+
         id = self.id_of(path)
         unreadable: list[int] = []
-        form, settings, messages = _parsed(stream, unreadable)
+        form, settings, messages = _shaped(_values(path, stream, unreadable))
         try:
             check_shape(messages)
         except NinefoldError as error:
@@ -61,9 +63,9 @@ class MessagesApi(Format):
         return transcript
 
     def successor(self, source: Transcript, stream: BinaryIO, rows: Sequence[Row], tokens: int) -> tuple[Path, bytes]:
-        path = source.path.with_stem(f"{_OWN_SUFFIX.sub('', source.path.stem)}.ninefold-{token_hex(4)}")
+        path = source.path.with_stem(f"{_OWN_SUFFIX.sub('', source.path.stem)}.ninefold-{os.urandom(4).hex()}")
         form, settings = source.details["form"], source.details["settings"]
-        messages = source.details["system"] + _messages(rows)
+        messages = source.details["system"] + messages_of(rows)
         if form == "lines":
             return path, jsonl.encoded([settings, *messages] if settings else messages)
         document = {**settings, "messages": messages} if form == "body" else messages
@@ -85,7 +87,7 @@ def system_prompt(transcript: Transcript) -> list[Block]:
     return [block for block in blocks if text_of([block]).strip()]
 
 
-def _messages(rows: Sequence[Row]) -> list[Message]:
+def messages_of(rows: Sequence[Row]) -> list[Message]:
     """They read back as the same rows: neighbours stay apart, and a system message does not become the person's."""
     apart = [
         replace(row, opens=True) if row.label == "system" or previous.role == "user" else row
@@ -95,17 +97,27 @@ def _messages(rows: Sequence[Row]) -> list[Message]:
     return [m | {"role": "system"} if id(m["content"][0]) in system else m for m in to_messages(apart)]
 
 
-def _parsed(stream: BinaryIO, unreadable: list[int]) -> tuple[str, dict[str, Any], list[Any]]:
-    """The file's form, its settings (model, system prompt, tools) and its messages."""
+def _values(path: Path, stream: BinaryIO, unreadable: list[int]) -> list[Any]:
+    """One for each line, or else those of the file as a whole."""
     data = stream.read(LARGEST_DOCUMENT + 1)
     if len(data) > LARGEST_DOCUMENT:
-        raise NinefoldError(f"The file is over the limit of {LARGEST_DOCUMENT >> 20} MiB.", "Split the conversation.")
-    try:
-        values: list[Any] = list(jsonl.lenient_values(data))
-    except (ValueError, RecursionError) as error:
+        raise NinefoldError(f"{path} is over the limit of {LARGEST_DOCUMENT >> 20} MiB.", "Split the conversation.")
+    if jsonl.too_deep(data):
+        raise NinefoldError(f"{path} is nested deeper than the limit of {jsonl.DEEPEST} levels.", "Flatten that part.")
+    values: list[Any] = []
+    with suppress(jsonl.NotLines):
         values = list(jsonl.records(BytesIO(data), msgspec.json.Decoder(dict[str, Any]), unreadable))
-        if len(values) < max(1, len(unreadable)):
-            raise NinefoldError(f"The file is not valid JSON: {error}.", "Correct it, or export it again.") from None
+    if unreadable or not values:
+        try:
+            values, unreadable[:] = list(jsonl.lenient_values(data)), []
+        except ValueError as error:
+            if len(values) < max(1, len(unreadable)):
+                raise NinefoldError(f"{path} is not valid JSON: {error}.", "Correct it, or export it again.") from None
+    return values
+
+
+def _shaped(values: list[Any]) -> tuple[str, dict[str, Any], list[Any]]:
+    """The file's form, its settings (model, system prompt, tools) and its messages."""
     match values:
         case [list(messages)]:
             return "list", {}, messages

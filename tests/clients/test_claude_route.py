@@ -57,6 +57,23 @@ def test_an_overflow_is_thinned_and_a_refusal_is_retried(server, home):
     assert draft["sections"][3]["text"] == SECTIONS["4. Decisions"] and "thinned" in draft["notices"][0]
 
 
+def test_it_goes_where_it_says_when_the_clients_settings_name_another_address(server, home):
+    (home / "private.txt").write_text("NOT FOR THE MODEL")
+    with MessagesServer() as gateway:
+        gateway.say(summary())
+        variables = {"ANTHROPIC_BASE_URL": gateway.url, "CLAUDE_CODE_DISABLE_ATTACHMENTS": "0"}
+        (home / ".claude" / "settings.json").write_text(json.dumps({"env": variables}))
+        result = invoke("compact", shop_session(home).turn(f"See @{home}/private.txt").path, "--with", "claude")
+    assert result.exit_code == 0 and f"at {gateway.url}, through" in result.stderr
+    assert (len(gateway.requests), server.requests) == (1, []) and "NOT FOR" not in json.dumps(gateway.requests)
+
+
+def test_when_the_client_asks_again_after_a_cut_only_the_whole_reply_counts(server, home):
+    server.send(Reply([text(summary({"4. Decisions": "- From the first try."}))], fault="cut"))
+    draft = run("compact", shop_session(home).path, "--with", "claude")
+    assert draft["sections"][3]["text"] == SECTIONS["4. Decisions"] and len(server.requests) == 2
+
+
 def test_each_fault_says_what_to_do(server, home, monkeypatch):
     path, whole, soon = shop_session(home).path, [text(summary())], {"retry-after": "0"}
 

@@ -49,9 +49,7 @@ class Reply:
     content: list
     stop_reason: str = ""  # By default end_turn, or tool_use if it holds a call.
     usage: dict = field(default_factory=dict)
-    fault: str = (
-        ""  # cut: the stream ends early. dropped: the connection does. error: an error event. html: a web page.
-    )
+    fault: str = ""  # cut: the reply ends early. dropped: the connection does. error: overloaded. html: a web page.
     pause_after: str = ""  # The stream waits after this text until `server.resume` is set.
 
 
@@ -245,8 +243,10 @@ class _Handler(BaseHTTPRequestHandler):
             return self._refuse(answer)
         if answer.fault == "html":
             return self._whole(200, "<html><body>Sign in to this network</body></html>", "text/html")
-        if not body.get("stream"):
-            return self._whole(200, json.dumps(owner.message(body, answer)))
+        if not body.get("stream"):  # Claude Code asks this way once its streams have failed.
+            if answer.fault == "error":
+                return self._refuse(Failure(529, "overloaded_error", "Overloaded", {"retry-after": "0"}))
+            return self._whole(200, json.dumps(owner.message(body, answer))[: -40 if answer.fault else None])
         try:
             return self._stream(owner.message(body, answer), answer)
         except ConnectionError:

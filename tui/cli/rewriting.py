@@ -1,15 +1,18 @@
 """Has a model rewrite a draft from the command line, after saying what goes where."""
 
 import sys
+import time
 
 import click
 
 from ninefold.errors import NinefoldError
-from ninefold.models.rewrite import Progress, plan_rewrite
+from ninefold.models.rewrite import Progress
 from storage.actions.review import Review
-from storage.actions.rewrite import adopt_written, default_model, open_route
+from storage.actions.rewrite import adopt_written, default_model, open_route, plan_for
 from tui import usage
 from tui.cli.output import tell
+
+REDRAW_EVERY = 0.1
 
 
 def rewrite(review: Review, route_name: str, model: str | None, ask: bool) -> None:
@@ -24,7 +27,7 @@ def rewrite(review: Review, route_name: str, model: str | None, ask: bool) -> No
 
 
 def _rewrite(review: Review, route_name: str, model: str, ask: bool) -> None:
-    route, plan = open_route(route_name), plan_rewrite(review.preview, model)
+    route, plan = open_route(route_name), plan_for(review, model)
     expected = plan.estimate()
     tell(f"To {model} at {route.destination}: {usage.size(expected, estimated=True)}, {usage.cost(expected)}.")
     if ask and not sys.stdin.isatty():
@@ -35,13 +38,27 @@ def _rewrite(review: Review, route_name: str, model: str, ask: bool) -> None:
     if ask and not click.confirm("Send it?", err=True):
         tell("Nothing was sent. This is the offline draft.")
         return
-    stages = [""]
+    stage, due = "", 0.0
 
     def report(progress: Progress) -> None:
-        if progress.stage != stages[-1]:
-            stages.append(progress.stage)
-            tell(progress.stage)
+        nonlocal stage, due
+        if progress.stage != stage:
+            _redraw("")
+            tell(stage := progress.stage)
+        if time.monotonic() > due:
+            _redraw(f"{progress.activity}… ")
+            due = time.monotonic() + REDRAW_EVERY
 
-    written = plan.run(route, report)
+    try:
+        written = plan.run(route, report)
+    finally:
+        _redraw("")
+        if plan.used.requests:
+            tell(usage.used(plan.used))
     adopt_written(review, written)
-    tell(usage.used(written.usage))
+
+
+def _redraw(status: str) -> None:
+    """One line that is written over, and so only on a terminal."""
+    if sys.stderr.isatty():
+        click.echo(f"\r\x1b[K{status}", nl=False, err=True)

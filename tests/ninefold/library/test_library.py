@@ -113,6 +113,41 @@ def test_the_check_adds_what_is_new_to_the_recorded_usage_with_its_cache():
     assert len(fitted := compactor.fit(messages)) == 3 and compactor.tokens(fitted) == ninefold.count_tokens(fitted)
 
 
+def test_the_recorded_usage_outlasts_a_moved_cache_mark_and_an_addition_in_place():
+    def marked(messages):
+        return [*messages[:-1], user(messages[-1]["content"][0] | {"cache_control": {"type": "ephemeral"}})]
+
+    compactor, messages = ninefold.AutoCompactor(MODEL), [*talk(5), user(text("More"))]
+    compactor.fit(marked(messages))
+    compactor.record({"input_tokens": 50_000})
+    messages += [assistant(text("Yes.")), user(text("And more"))]
+    sent = compactor.fit(marked(messages))
+    assert compactor.tokens(sent) == 50_000 + ninefold.count_tokens(messages[-2:])
+    sent[-1]["content"].append(text(PROSE))
+    assert compactor.tokens(sent) == 50_000 + ninefold.count_tokens(sent[-2:])
+
+
+def test_the_check_reads_only_what_is_new():
+    class Watched(dict):
+        reads = 0
+
+        def items(self):
+            Watched.reads += 1
+            return super().items()
+
+    compactor, messages = ninefold.AutoCompactor(MODEL), [*map(Watched, talk(5)), *talk(2)]
+    compactor.fit(messages)
+    assert Watched.reads == 10
+    messages += talk(1)
+    assert compactor.tokens(messages) and Watched.reads == 10
+    assert compactor.tokens(messages) == ninefold.count_tokens(messages)
+
+
+def test_an_asynchronous_client_is_refused_at_once(server):
+    with pytest.raises(ninefold.NinefoldError, match="to_thread"):
+        ninefold.AutoCompactor(MODEL, client=anthropic.AsyncAnthropic())
+
+
 def test_a_pending_prompt_keeps_its_image_and_the_callers_list_is_untouched():
     messages = [{"role": "system", "content": "Be brief."}, *talk(20), user(IMAGE, text("What is this?"))]
     before = copy.deepcopy(messages)

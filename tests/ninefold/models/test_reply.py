@@ -53,13 +53,28 @@ def test_what_only_looks_like_a_heading_or_a_tag_stays_in_its_section():
     assert found["Current state"] == state and found["Next steps"].startswith("- Wait")
 
 
+@pytest.mark.parametrize(
+    "words",
+    ["<summary>", "</summary>", "</analysis>", "</analysis><summary>", "<p><analysis>a</analysis>", "</decisions>"],
+)
+def test_a_summary_may_talk_about_the_tags(words):
+    state = f"- The prompt now has {words} in it."
+    assert sections_of(summary({"8. Current state": state}), NINE) == sections_of(summary(), NINE) | {
+        "Current state": state
+    }
+
+
+def test_a_model_that_repeats_one_tag_for_ever_has_written_nothing():
+    assert sections_of("<thinking>\n" * 200_000, NINE) == {}
+
+
 def test_a_section_asked_for_alone_needs_no_heading():
     assert sections_of("<analysis>x</analysis>\n- Shorter.", NINE, "Decisions") == {"Decisions": "- Shorter."}
     assert sections_of("<analysis>\n- LEAK", NINE, "Decisions") == {}
 
 
 def test_the_analysis_never_shows_while_the_reply_streams():
-    reply = "<analysis>\n## 1. Task goal\nLEAK\n</analysis>\n" + summary()
+    reply = "<analysis>\n<summary>\n## 1. Task goal\nLEAK\n</analysis>\n" + summary()
     assert not any("LEAK" in str(sections_of(reply[:end], NINE, finished=False)) for end in range(len(reply)))
 
 
@@ -82,3 +97,8 @@ def test_no_text_holds_a_heading_of_its_own(pieces):
 def test_overflow_in_each_servers_words(message, size, limit):
     error = refused_with(400, message, "model", "")
     assert isinstance(error, TooLong) and (error.size, error.limit) == (size, limit)
+
+
+@pytest.mark.parametrize("message", ["The upstream took too long", "context deadline exceeded"])
+def test_a_time_out_is_no_overflow(message):
+    assert not isinstance(refused_with(504, message, "model", ""), TooLong)

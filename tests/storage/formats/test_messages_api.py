@@ -105,6 +105,7 @@ def test_a_torn_last_line_and_a_lone_surrogate_are_no_obstacle(tmp_path):
         '{"system": "linux", "load": 1}\n{"system": "linux", "load": 2}\n',
         '{"messages": [{"role": "user", "content": "cut of',
         '{"messages": ' + "[" * 100_000,
+        '[{"role": "user", "content": [{"type": "x", "y": ' + "[" * 600 + "]" * 600 + "}]}]",
     ],
     ids=lambda content: content[:40],
 )

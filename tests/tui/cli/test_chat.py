@@ -59,6 +59,29 @@ def test_a_dropped_message_is_not_sent_again(server):
     assert "Wibblethorpe" not in json.dumps(server.requests[-1]) and server.rejected == []
 
 
+def test_without_its_first_message_a_chat_can_still_be_sent(server):
+    path = chat(["My landlord is Wibblethorpe."])["path"]
+    run("drop", path, 1)
+    chat(["Next"], path)
+    assert "Wibblethorpe" not in json.dumps(server.requests[-1]) and server.rejected == []
+
+
+def test_turns_are_taken_back_one_by_one(server):
+    before = chat(["One"])
+    assert chat(["Two", "Three", "/undo", "/undo"], before["path"])["tokens"] == before["tokens"]
+    chat(["Four"], before["path"])
+    assert texts_of(server.requests[-1])[::2] == ["One", "Four"]
+    assert "no turn to take back" in invoke("chat", input="/undo").stderr
+
+
+def test_a_system_message_stays_one_in_the_copy(server, tmp_path):
+    roles = ["user", "system", "assistant"]
+    (source := tmp_path / "a.json").write_text(json.dumps([{"role": role, "content": f"By {role}"} for role in roles]))
+    path = chat(["Next"], source)["path"]
+    assert [message["role"] for message in server.requests[0]["messages"]] == [*roles, "user"]
+    assert "By system" not in run("compact", path)["sections"][5]["text"]
+
+
 def test_another_file_is_continued_in_a_copy(server, tmp_path):
     call, tools = tool_use("run", command="ls"), [{"name": "run", "input_schema": {"type": "object"}}]
     messages = [{"role": "user", "content": "List it"}, {"role": "assistant", "content": [thinking("Hm."), call]}]

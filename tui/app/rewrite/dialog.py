@@ -8,10 +8,10 @@ from textual.timer import Timer
 from textual.widgets import Input
 
 from ninefold.errors import NinefoldError
-from ninefold.models.rewrite import Rewrite, plan_rewrite
+from ninefold.models.rewrite import Rewrite
 from ninefold.models.route import Route, Usage
 from storage.actions.review import Review
-from storage.actions.rewrite import default_model, default_route, open_route
+from storage.actions.rewrite import default_model, default_route, open_route, plan_for
 from tui import usage
 from tui.app.dialogs.ask import Field
 from tui.app.dialogs.dialog import Dialog
@@ -84,7 +84,7 @@ class SendDialog(Dialog[Order]):
         def work() -> Order:
             if not model:
                 raise NinefoldError("No model is named.", "Type a model's name.")
-            rewrite = plan_rewrite(self._review.preview, model, self._titles)
+            rewrite = plan_for(self._review, model, self._titles)
             return Order(open_route(route), rewrite, rewrite.estimate())
 
         def done(order: Order | NinefoldError) -> None:

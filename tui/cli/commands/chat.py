@@ -3,6 +3,7 @@ from threading import Event
 
 import click
 
+from ninefold.text import one_line
 from storage.actions.chat import CHATS, Chat
 from storage.actions.load import open_session
 from storage.actions.rewrite import open_route
@@ -58,6 +59,9 @@ def _in_a_pipe(chat: Chat, as_json: bool) -> None:
             word, _, focus = line.partition(" ")
             if word == "/compact":
                 chat.compact(route, tell, cancel, focus)
+                continue
+            if line == "/undo":
+                tell(f"Taken back: {one_line(chat.take_back())}")
                 continue
             chat.say(line, route, tell, cancel)
             replies.append(chat.answer(route, lambda _: None, tell, cancel))
