@@ -9,6 +9,7 @@ import msgspec
 from ninefold.conversation import markup
 from ninefold.conversation.history import Compaction, Conversation, numbered
 from ninefold.conversation.rows import FROM_COMPACTION, Act, Block, Change, Kind, Reply, Row, Tool, text_block, text_of
+from ninefold.conversation.shape import whole
 from ninefold.errors import NinefoldError
 from ninefold.text import one_line, strings
 
@@ -90,12 +91,8 @@ def reply_of(id: str, model: str, usage: Mapping[str, Any] | None) -> Reply:
     # With several iterations, the top-level figures are their sum and not a context size.
     usage = next((step for step in reversed(usage.get("iterations") or ()) if step.get("type") == "message"), usage)
     assert usage is not None
-    sent = (
-        (usage.get("input_tokens") or 0)
-        + (usage.get("cache_creation_input_tokens") or 0)
-        + (usage.get("cache_read_input_tokens") or 0)
-    )
-    return Reply(id, model, sent, usage.get("output_tokens") or 0)
+    cached = whole(usage.get("cache_creation_input_tokens")) + whole(usage.get("cache_read_input_tokens"))
+    return Reply(id, model, whole(usage.get("input_tokens")) + cached, whole(usage.get("output_tokens")))
 
 
 class _Message(msgspec.Struct):

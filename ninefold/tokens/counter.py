@@ -55,7 +55,7 @@ class Counter:
         own = sum(map(self._block, row.blocks))
         if not row.result:
             return row.hidden + own, 0
-        scale = 1 if row.tool and row.tool.act is Act.READ else self.tool_text
+        scale = self.tool_text if row.tool and row.tool.act is not Act.READ else 1
         return round(own * scale), row.hidden + self.result + round(self._content(row.result.get("content")) * scale)
 
     def rows(self, rows: Iterable[Row]) -> int:

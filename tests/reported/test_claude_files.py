@@ -5,6 +5,7 @@ import json
 import os
 import tracemalloc
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 
@@ -29,7 +30,7 @@ def accepted(session, *options):
     outcome = cli.run("compact", session.id, "--accept", *options)
     messages = [*cli.context(outcome["session"]), {"role": "user", "content": "next"}]
     assert not problem_with({"model": "claude-opus-4-6", "max_tokens": 100, "messages": messages})
-    with open(outcome["path"], encoding="utf-8") as file:
+    with Path(outcome["path"]).open(encoding="utf-8") as file:
         return [json.loads(line) for line in file]
 
 

@@ -19,7 +19,7 @@ LAYOUTS = {
     "tabs": json.dumps({"hooks": {"Stop": [THEIRS]}, "env": {"A": "1"}}, indent="\t"),
     "one line": '{"model":"opus","hooks":{"SessionStart":[{"hooks":[]}]}}',
     "windows": '\ufeff{\r\n    "model": "opus"\r\n}\r\n',
-    "by hand": '{\n  "allow": ["Bash(ls:*)", "Read"],\n\n  "n": 1.50, "n": 1e3,\n  "name": "caf\\u00e9 \\ud83d 猫"\n}\n\n',
+    "by hand": '{\n  "allow": ["Bash", "Read"],\n\n  "n": 1.50, "n": 1e3,\n  "name": "caf\\u00e9 \\ud83d 猫"\n}\n\n',
     "empty object": "{}\n",
 }
 
