@@ -91,7 +91,7 @@ class Page(Screen[Any]):
 
     def _show_progress(self) -> None:
         running = next((job for job in self.jobs if job.label), None)
-        for bar in self.query(KeyBar):
+        if bar := self.query_one_optional(KeyBar):
             bar.show_progress(running)
 
     def action_back(self) -> None:

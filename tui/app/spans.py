@@ -67,6 +67,6 @@ def _between(spans: Line, low: int, high: int) -> Iterator[Span]:
 def strip_of(widget: Widget, line: Line, width: int, under: str = "") -> Strip:
     """`under` is an ink that goes beneath the whole line, such as "on cursor"."""
     dark = widget.app.current_theme.dark
-    base = widget.rich_style + ink(under, dark)
+    base = widget.visual_style.rich_style + ink(under, dark)
     segments = [Segment(clean(text), base + ink(style, dark)) for text, style in line]
     return Strip(segments).adjust_cell_length(width, base)

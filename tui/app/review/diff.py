@@ -75,7 +75,8 @@ class Diff(Horizontal):
     def _link_from_before(self, scroll: bool) -> None:
         row = self.before.row
         lines = self._lines.get(row.number, []) if row else []
-        self.before.linked, self.after.linked = (), set(lines)
+        self.before.link(())
+        self.after.link(lines)
         places = dict.fromkeys(filter(None, (self.after.items[index].heading for index in lines)))
         note = f"in {', '.join(places)}" if places else "is carried over" if lines else "is not mentioned"
         self.after.border_subtitle = Content(clean(f"#{row.number} {note}") if row else "")
@@ -83,19 +84,18 @@ class Diff(Horizontal):
             # The person's words have their own section; the others only quote them.
             whole = (index for index in lines if "user instructions" in self.after.items[index].heading)
             self.after.go_to(next(whole, lines[0]), centre=True)
-        self.after.refresh()
 
     def _link_from_after(self) -> None:
         sources = self.after.current.sources if self.after.current else ()
         indexes = [self._indexes[number] for number in sources if number in self._indexes]
-        self.before.linked, self.after.linked = set(indexes), ()
+        self.before.link(indexes)
+        self.after.link(())
         earlier = sources and not indexes
         self.after.border_subtitle = Content(
             f"#{sources[0]} is from earlier history: Enter shows it" if earlier else ""
         )
         if indexes:
             self.before.go_to(indexes[0], centre=True)
-        self.before.refresh()
 
     def on_line_list_chosen(self, event: LineList.Chosen) -> None:
         event.stop()

@@ -119,7 +119,7 @@ class ReviewScreen(DecidingPage):
     def on_sections_typed(self) -> None:
         self.review.type(self.sections.editing, self.sections.editor.value)
         self._unsaved = True
-        self._measure()
+        self.call_after_refresh(self._measure)  # The key shows first.
 
     def _save(self) -> None:
         if self._unsaved:

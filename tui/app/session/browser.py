@@ -109,9 +109,9 @@ class Browser(Container):
         self.messages.focus()
 
     def _found(self, query: str, matches: list[int]) -> None:
-        self._query, self._matches, self.messages.linked = query, matches, set(matches)
+        self._query, self._matches = query, matches
+        self.messages.link(matches)
         self.messages.border_subtitle = Content("no matches" if query and not matches else "")
-        self.messages.refresh()
         # The cursor starts at the end, so the nearest match is usually behind it.
         self._go_to_match(max(0, bisect_left(matches, self.messages.cursor + 1) - 1))
 

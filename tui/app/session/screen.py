@@ -57,7 +57,7 @@ class SessionScreen(DecidingPage):
         self._review: Review | None = None  # Made at the user's first decision, so that the bar can show its effect.
         self._stamp = stamp_of(path)
         self._follow_after = 0.0
-        self._warned = False
+        self._warned = self._on_subagent = False
 
     def compose(self) -> ComposeResult:
         yield from (self._banner, self._budget, self._notices, self.browser, KeyBar())
@@ -166,7 +166,9 @@ class SessionScreen(DecidingPage):
         return (self.session is not None or action in ("back", "help")) and super().check_action(action, parameters)
 
     def on_line_list_moved(self) -> None:
-        self.query_one(KeyBar).refresh()
+        if self._on_subagent != (now := bool(self.check_action("subagent", ()))):
+            self._on_subagent = now
+            self.refresh_bindings()
 
     def action_back(self) -> None:
         if not self.browser.end_find():

@@ -1,6 +1,6 @@
 """A list that draws only the lines on screen, so that its length does not matter."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -59,7 +59,7 @@ class LineList(ScrollView, Generic[T], can_focus=True):
         self.items: Sequence[T] = ()
         self.cursor = 0
         self.range_start: int | None = None
-        self.linked: Collection[int] = ()  # Indexes to mark as the counterpart of something elsewhere.
+        self._linked: set[int] = set()
 
     @property
     def current(self) -> T | None:
@@ -76,13 +76,24 @@ class LineList(ScrollView, Generic[T], can_focus=True):
         self.items = items
         self.virtual_size = Size(1, len(items) + bool(self.header))
         self.go_to(self.cursor if cursor is None else cursor)
+        self.refresh()
         self.call_after_refresh(self._reveal)
 
     def go_to(self, index: int, centre: bool = False) -> None:
-        self.cursor = max(0, min(index, len(self.items) - 1))
+        first, last = sorted((self.cursor, cursor := max(0, min(index, len(self.items) - 1))))
+        self.cursor = cursor
         self._reveal(centre)
-        self.refresh()
+        if last - first < self._height:
+            self.refresh_lines(first + bool(self.header), last - first + 1)
+        else:
+            self.refresh()
         self.post_message(self.Moved(self))
+
+    def link(self, indexes: Iterable[int]) -> None:
+        """Mark these as the counterpart of something elsewhere."""
+        if (linked := set(indexes)) != self._linked:
+            self._linked = linked
+            self.refresh()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return bool(self.items) or action != "choose"
@@ -123,9 +134,9 @@ class LineList(ScrollView, Generic[T], can_focus=True):
         if index >= len(self.items):
             return strip_of(self, (), width)
         mark, under = (" ", ""), ""
-        if index in self.selection and (self.has_focus or index not in self.linked):
+        if index in self.selection and (self.has_focus or index not in self._linked):
             mark, under = (("▌", "accent"), "on cursor") if self.has_focus else (("▏", "muted"), "on resting")
-        elif index in self.linked:
+        elif index in self._linked:
             mark, under = ("▸", "warn"), "on linked"
         return strip_of(self, [mark, *self.draw(self.items[index], width - 2)], width, under)
 

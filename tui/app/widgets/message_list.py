@@ -110,7 +110,8 @@ class MessageList(LineList[Row | str]):
         self.go_to(self.cursor + step)
 
     def action_move(self, step: int) -> None:
-        self.range_start = self.range_start if self._sticky else None
+        if self.range_start is not None and not self._sticky:
+            self.end_range()
         super().action_move(step)
 
     def _header(self, width: int) -> Line:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 
 from textual.binding import Binding
 from textual.geometry import Size
@@ -13,6 +14,8 @@ from tui.app.spans import Line, strip_of
 from tui.app.widgets.lines import Draw
 
 SLICE_SECONDS = 0.006
+REST_SECONDS = 0.12
+RESIZE_SECONDS = 0.5
 
 
 class TextView(ScrollView, can_focus=True):
@@ -56,20 +59,26 @@ class TextView(ScrollView, can_focus=True):
     def _start(self) -> None:
         self._width, self._lines = self.scrollable_content_region.width, []
         self._rest = iter(self._draw(self._width - 1) if self._width else ())
-        self._lay_out(self._rest, seeking=bool(self._sought), most=self.size.height + 1)
+        # This fills the pane. The rest, and the scroll bar, wait in case the cursor moves on.
+        self._lines += islice(self._rest, self.size.height)
+        seeking = bool(self._sought) and not any(map(self._holds, self._lines))
+        self.set_timer(REST_SECONDS, partial(self._lay_out, self._rest, seeking))
+        self.refresh()
 
-    def _lay_out(self, rest: Iterator[Line], seeking: bool, most: int = 10**9) -> None:
+    def _lay_out(self, rest: Iterator[Line], seeking: bool, sized: float = 0) -> None:
+        """`sized` is when the scroll bar was last set, which makes Textual arrange the whole screen."""
         if rest is not self._rest:
             return
-        deadline = time.monotonic() + SLICE_SECONDS
-        for count, line in enumerate(rest):
+        deadline, ended = time.monotonic() + SLICE_SECONDS, True
+        for line in rest:
             self._lines.append(line)
             if seeking and self._holds(line):
-                seeking = False
-                self.set_timer(0.1, partial(self.scroll_to, y=len(self._lines) - 3, animate=False))
-            # The first slice fills the pane; the rest waits in case the cursor moves on.
-            if count >= most or (time.monotonic() > deadline and count >= self.size.height):
-                self.set_timer(0.05 if count >= most else 0.002, partial(self._lay_out, rest, seeking))
+                seeking, sized = False, 0
+                self.call_after_refresh(self.scroll_to, y=len(self._lines) - 3, animate=False)
+            if time.monotonic() > deadline:
+                ended = False
                 break
-        self.virtual_size = Size(1, len(self._lines))
-        self.refresh()
+        if ended or deadline - sized > RESIZE_SECONDS:
+            self.virtual_size, sized = Size(1, len(self._lines)), deadline
+        if not ended:
+            self.set_timer(0.002, partial(self._lay_out, rest, seeking, sized))
