@@ -10,7 +10,8 @@ from ninefold.compaction.choices import Pin
 from ninefold.compaction.edits import CITATION, slot
 from ninefold.conversation.rows import Kind, Row, Todo
 from ninefold.summary.facts.earlier import starts_midway
-from ninefold.summary.facts.prose import keywords, width
+from ninefold.summary.facts.files import EXTENSIONS
+from ninefold.summary.facts.prose import keywords, plain, width
 from ninefold.summary.facts.words import ANSWERING, REFERENCE, Words
 from ninefold.summary.material import BRIEF, FETCH, FOCUS, NINE, NOTHING
 from ninefold.summary.page import WORDS
@@ -26,12 +27,9 @@ _BY_USER = re.compile(
     r"|user's (?:\w+ ){0,2}(?:request|words|message)|用户说|用户要求)\W{0,5}$"
 )
 _ITEM = re.compile(r"\s*(?:[-*]|\d+\.)\s+(?:#\d+\b)?\s*|#\d+\b\s*")
-_EXTENSIONS = (
-    "py|pyi|js|jsx|mjs|cjs|ts|tsx|go|rs|rb|java|kt|swift|c|h|cc|cpp|hpp|cs|php|sh|sql|md|rst|txt|json|jsonl|ya?ml|toml"
-    "|ini|cfg|xml|html|css|scss|vue|svelte|lock|csv|proto|tf|ex|exs|lua|dart|scala|ipynb"
-)
-_PATH = re.compile(rf"(?a)(?<![\w./\\*<>{{}}$…@:~-])[\w./\\@~-]{{0,250}}\w\.(?:{_EXTENSIONS})(?![\w(…*/]|\.\w)")
-_PROPOSAL = re.compile(r"(?i)\b(?:e\.g\.|for example|such as|create an?\b)")
+_PATH = re.compile(rf"(?a)(?<![\w./\\*<>{{}}$…@:~-])[\w./\\@~-]{{0,250}}\w\.(?:{EXTENSIONS})(?![\w(…*/]|\.\w)")
+# A path that is only proposed, or the one under which the client keeps the session, has no source and needs none.
+_PROPOSAL = re.compile(r"(?i)\b(?:e\.g\.|for example|such as|create an?\b|full transcript at)")
 _PRODUCT = re.compile(r"[A-Z]\w*\.js")
 
 
@@ -53,9 +51,16 @@ class Inventions:
         found = list(self._claimed(summary))
         if not self._midway or any(f"## {title}\n" in summary for title in (f"1. {NINE[0]}", BRIEF[0])):
             return [finding for finding in found if finding]
-        # The agent saw more than the file holds. Only messages listed after one that is there can be judged.
+        # The agent saw more than the file holds. That leaves two things to judge: a message listed after one that is
+        # there, and words put in the user's mouth that not even the summary's own list holds.
         later = found[found.index(None) :] if None in found else []
         sure = [finding for finding in later if finding and finding.section == WORDS]
+        sure += [
+            finding
+            for finding in found
+            if finding and finding.kind == "made-up-message" and finding.section != WORDS
+            if summary.count(finding.text.partition(": ")[2][:40]) == 1
+        ]
         unsure = len({finding for finding in found if finding}) - len(set(sure))
         text = f"The file starts mid-conversation, so {unsure} of the quotes and paths could not be checked."
         return sure + [Finding("unchecked", text)] * bool(unsure)
@@ -154,4 +159,6 @@ def _shape(line: str) -> tuple[str, tuple[int, ...]]:
 
 
 def _all_text(row: Row) -> str:
-    return f"{row.text}\n{row.asked}\n{row.whole}\n{row.tool.plan}" if row.tool else row.text
+    text = f"{row.text}\n{row.asked}\n{row.whole}\n{row.tool.plan}" if row.tool else row.text
+    # A quote from the agent's prose may leave out the addresses of its links.
+    return f"{text}\n{plain(row.tool.output if row.tool else text)}" if "](" in text else text

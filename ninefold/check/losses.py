@@ -11,7 +11,7 @@ from ninefold.compaction.choices import Pin
 from ninefold.conversation.rows import Row, Todo
 from ninefold.summary.facts.failures import failures
 from ninefold.summary.facts.files import changed_files, split_path
-from ninefold.summary.facts.prose import keywords
+from ninefold.summary.facts.prose import keywords, straight
 from ninefold.summary.facts.rules import standing_rules
 from ninefold.summary.facts.words import Words, open_questions, pin_item
 from ninefold.summary.page import CONSTRAINTS, FILES, NEXT, STATE, WORDS
@@ -20,6 +20,8 @@ from ninefold.text import one_line, squeeze
 
 RETOLD = 0.75  # The share of its keywords that one line has to hold to count as saying the same.
 _FILE_NAME = re.compile(r"[\w.@+-]*\w", re.ASCII)
+_WHAT_IS_OPEN = re.compile(r"(?im)^(?:#+ |\**\d\. )[\d.* ]{0,6}(?:optional )?(?:pending|current|outstanding|next)\b")
+_ASKED = re.compile(r"(?i)[?？]|\b(?:ask|offer|a?wait|whether|confirm|question|if )|问|是否|確認|質問")
 _NEGATION = re.compile(r"(?i)\b(?:not|no|never|avoid\w*|without|stop|instead)\b|n['’]?t\b|[不别勿禁]|ない")
 
 
@@ -29,7 +31,7 @@ class Owed:
     exact: str = ""  # A text that holds this has it.
     keywords: frozenset[str] = frozenset()  # So has one with a line that holds enough of these.
     share: float = RETOLD
-    negative: bool = False  # Then that line must say "not" too.
+    cue: re.Pattern[str] | None = None  # That line must also say "not", or that something was asked.
     minor: bool = False  # Owed only by a summary that sets out to record every message.
 
 
@@ -45,14 +47,14 @@ def owed(
 
     def retellable(kind: str, label: str, text: str, number: int, section: int, item: str) -> Owed:
         finding = Finding(kind, f"{label}: {one_line(text, 120)}", number, section, item)
-        negative = kind == "rule" and bool(_NEGATION.search(text))
+        cue = _ASKED if kind == "question" else _NEGATION if kind == "rule" and _NEGATION.search(text) else None
         # An item holds only the start of a long error or question.
         start = text if kind == "rule" else text[:200]
-        return Owed(finding, squeeze(start), frozenset(keywords(start)), negative=negative)
+        return Owed(finding, _flat(start), frozenset(keywords(start)), cue=cue)
 
     for pin in pins:
         finding = Finding("pin", f"Pin: {one_line(pin.text, 120)}", pin.number, CONSTRAINTS, pin_item(pin))
-        yield Owed(finding, squeeze(pin.text))
+        yield Owed(finding, _flat(pin.text))
     for rule in standing_rules(words):
         yield retellable("rule", "Your rule", rule.text, rule.number, CONSTRAINTS, rule.item)
     numbers = {row.number for row in history}
@@ -67,13 +69,13 @@ def owed(
         yield retellable("todo", "Open to-do", todo.text, number, NEXT, item)
     latest = next((message for message in reversed(words) if message.telling), None)
     for message in reversed({message.text: message for message in words}.values()):
-        text = f"Your message: {one_line(message.text, 120)}"
+        text = f"Your message: {one_line(message.request, 120)}"
         finding = Finding("instruction", text, message.number, WORDS, message.item)
         if message is latest and len(message.text) <= 1_000:  # The request in hand has to be there in full.
-            yield Owed(finding, squeeze(message.text), frozenset(keywords(message.text)), 0.9)
+            yield Owed(finding, _flat(message.text), frozenset(keywords(message.text)), 0.9)
         else:
             start = frozenset(keywords(message.text[:400]))
-            yield Owed(finding, squeeze(message.text), start, minor=not message.instructs)
+            yield Owed(finding, _flat(message.text), start, minor=not message.instructs)
     files = [file for file in changed_files(history, project) if not file.scratch]
     namesakes = Counter(split_path(file.path)[1] for file in files)
     for file in sorted(files, key=lambda file: -file.last):
@@ -83,6 +85,10 @@ def owed(
         finding = Finding("file", f"File {file.verb}: {file.path}", file.number, FILES, file.item)
         marks = frozenset(f"/{part}" for part in parts if name.isascii())
         yield Owed(finding, file.path if folder and marks else "" if marks else name, marks, 1)
+
+
+def _flat(text: str) -> str:
+    return straight(squeeze(text))
 
 
 class Losses:
@@ -112,12 +118,21 @@ class Losses:
                 yield debt.finding
 
     def _held_beside(self, beside: str) -> set[int]:
-        flat = squeeze(beside)
+        flat = _flat(beside)
         return {index for index, debt in enumerate(self._debts) if debt.exact and not debt.minor and debt.exact in flat}
 
     def _read(self, text: str) -> tuple[str, set[int]]:
         lines = [self._of_line(line) for line in text.split("\n")]
-        return " ".join(flat for flat, _ in lines if flat), {index for _, retold in lines for index in retold}
+        # Only the closing sections say what is open. The same words further up tell of something that was done.
+        opening = _WHAT_IS_OPEN.search(text)
+        start = text.count("\n", 0, opening.start()) if opening else 0
+        retold = {
+            index
+            for position, (_, indexes) in enumerate(lines)
+            for index in indexes
+            if position >= start or self._debts[index].finding.kind not in ("todo", "question")
+        }
+        return " ".join(flat for flat, _ in lines if flat), retold
 
     def _in_line(self, line: str) -> tuple[str, list[int]]:
         """A line without its layout, and what it retells."""
@@ -127,6 +142,6 @@ class Losses:
             index
             for index, count in hits.items()
             if count >= (debt := self._debts[index]).share * len(debt.keywords)
-            if not debt.negative or _NEGATION.search(line)
+            if not debt.cue or debt.cue.search(line)
         ]
-        return squeeze(line), retold
+        return _flat(line), retold

@@ -1,5 +1,6 @@
 """What the user decided about a line. It holds for every later draft."""
 
+import re
 from collections.abc import Iterable, Sequence
 from hashlib import sha256
 
@@ -11,6 +12,9 @@ from ninefold.conversation import markup
 from ninefold.conversation.messages import with_text
 from ninefold.conversation.rows import FROM_COMPACTION, Kind, Row
 from ninefold.text import squeeze
+
+KNOWN_BY = 200  # The characters at its start by which a dropped row is recognised in other text.
+_SENTENCE_END = re.compile(r"(?<=[.!?] )|(?<=[。\n])")
 
 
 class Pin(Struct, frozen=True):
@@ -51,15 +55,22 @@ class Choices(Struct):
 
 
 def _without(row: Row, gone: Sequence[Row]) -> Row:
+    """Takes out each item that cites or quotes a dropped row; of uncited prose, only the sentence if that is all."""
     numbers = {str(other.number) for other in gone}
-    texts = [text for other in gone if len(text := squeeze(other.said or other.text)[:200]) >= 12]
+    # A call is known by its output: its command or path also stands for other calls.
+    wholes = (other.said or (other.tool.output if other.tool else other.text) for other in gone)
+    texts = [text for whole in wholes if len(text := squeeze(whole[:2_000])[:KNOWN_BY]) >= 12]
     if row.kind is Kind.BRIDGE:
         return with_text(row, "Understood.") if any(text in squeeze(row.text) for text in texts) else row
     body = markup.unwrapped(row.text)
-    kept = [
-        item
-        for item in items(body)
-        if numbers.isdisjoint(CITATION.findall(item)) and not any(text in squeeze(item) for text in texts)
-    ]
+    kept = []
+    for item in items(body):
+        cited, flat = CITATION.findall(item), squeeze(item)
+        quoted = [text for text in texts if text in flat]
+        if quoted and not cited and all(len(text) < KNOWN_BY for text in quoted):
+            item = "".join(part for part in _SENTENCE_END.split(item) if not any(t in squeeze(part) for t in quoted))
+            quoted = [text for text in quoted if text in squeeze(item) or not item]
+        if numbers.isdisjoint(cited) and not quoted:
+            kept.append(item)
     text = row.text.replace(body, "\n".join(kept), 1)
     return row if text == row.text else with_text(row, text)

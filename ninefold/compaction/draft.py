@@ -25,6 +25,7 @@ class Options(Struct, frozen=True):
     upto: int | None = None  # Keep every row from this number on.
     focus: str = ""
     attachments: bool = True
+    stands_for: int = 0  # Tokens of history that the summary covers, where that is more than the context holds.
 
 
 class Section(Struct):

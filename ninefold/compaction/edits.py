@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 
 from msgspec import Struct
-from rapidfuzz import fuzz
 
 from ninefold.text import squeeze
 
@@ -79,5 +78,7 @@ def _cites(item: str) -> str:
 
 
 def _alike(one: str, other: str, score: int) -> bool:
+    from rapidfuzz import fuzz  # Slow to load, and every command imports this module.
+
     shorter = min(len(one), len(other), 400)
     return fuzz.ratio(one[:shorter], other[:shorter]) >= score

@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 from ninefold.compaction.edits import CITATION, slot
 from ninefold.conversation.rows import Row
 from ninefold.summary.facts.earlier import own_sections, unquoted
+from ninefold.summary.facts.prose import quoted_start
 from ninefold.summary.facts.rules import Rule
-from ninefold.summary.material import NINE, NOTHING
+from ninefold.summary.material import NINE, NOTHING, SKIPPED
 from ninefold.summary.page import ARCHITECTURE, CONSTRAINTS, DECISIONS, FILES, GOAL, PROBLEMS, STATE, WORDS, Offer
-from ninefold.summary.story import quoted_start
 
+_EMPTY = (NOTHING, SKIPPED)
 _PART = re.compile(r"\n(?=(?:#{1,3} |\**\d\. )\**[A-Z][^\n]{3,50}\n)")
 _SECTIONS = {
     "concept|architect": ARCHITECTURE,
@@ -27,7 +28,7 @@ def inherited_constraints(summary: Row | None, rules: Sequence[Rule], pinned: Se
     for title, found in own_sections(summary).items():
         for index, item in enumerate(found):
             is_pin = "Pinned" in item[:20] and bool(unquoted(item))
-            if summary and (title == "Constraints" or is_pin) and item != NOTHING and unquoted(item) not in pinned:
+            if summary and (title == "Constraints" or is_pin) and item not in _EMPTY and unquoted(item) not in pinned:
                 text = _recited(item, summary)
                 if text not in known:
                     yield Offer(CONSTRAINTS, (-1, index, ""), text)
@@ -40,7 +41,7 @@ def inherited(summary: Row | None) -> Iterator[Offer]:
     for title, found in own.items():
         section = NINE.index(title) + 1
         for index, item in enumerate(found if section not in (WORDS, CONSTRAINTS) else ()):
-            if item == NOTHING or "Pinned" in item[:20]:
+            if item in _EMPTY or "Pinned" in item[:20]:
                 continue
             if section >= STATE:  # It was the state then, and is not now.
                 text = re.sub(r"^(- #\d+ )(?:Earlier: )?", r"\1Earlier: ", _recited(item, summary))

@@ -20,7 +20,8 @@ NINE = (
     "Next steps",
 )
 BRIEF = ("Working context", "Files modified", "Key decisions", "Current state", "Outstanding tasks")
-NOTHING = "Nothing recorded."
+NOTHING = "None."
+SKIPPED = "Skipped."  # There was something to say and no room for it. It costs as much as NOTHING.
 FOCUS = "- The user asked this summary to focus on:"
 FETCH = "To read message #N in full, run:"
 

@@ -1,25 +1,28 @@
 """Writes the sections from the raw history: gathers what could be said, then spends the budget in order."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ninefold.summary import code, state, story
+from ninefold.summary import architecture, changes, reasons, state, story
+from ninefold.summary.facts.commits import commits
 from ninefold.summary.facts.earlier import earlier_summary
 from ninefold.summary.facts.failures import failures
-from ninefold.summary.facts.files import changed_files
+from ninefold.summary.facts.files import ChangedFile, changed_files
 from ninefold.summary.facts.names import ranked_names
-from ninefold.summary.facts.prose import keywords
+from ninefold.summary.facts.prose import hits, keywords
 from ninefold.summary.facts.rules import Rule, standing_rules
 from ninefold.summary.facts.words import Words, open_questions, persons_words, pin_item
 from ninefold.summary.inherited import inherited, inherited_constraints
-from ninefold.summary.material import FOCUS, NINE, Material, Summary
-from ninefold.summary.page import CONSTRAINTS, FILES, GOAL, NEXT, STATE, WORDS, Offer, Page
-from ninefold.summary.record import fitted_words
+from ninefold.summary.material import FOCUS, NINE, SKIPPED, Material, Summary
+from ninefold.summary.page import CONSTRAINTS, ESSENTIAL, FILES, GOAL, NEXT, STATE, WORDS, Ages, Offer, Page
+from ninefold.summary.record import fitted_words, is_left_out
 from ninefold.text import one_line
 
 FLOOR = 700  # Tokens for the state of the work and the file list, however much the person typed.
-FILL = 0.94  # The rest is left for the user's edits.
-NAME_SHARE = 0.55
+FILL = 0.93  # The rest is left for the user's edits.
+NAME_SHARE = 0.62  # Of the room that the essentials leave, the most that names may take.
+_FOCUS_FILLER = keywords("focus keep detail everything anything only mainly especially preserve summary related work")
 _BRIEF_SECTIONS = ((1, 2), (3,), (7, 4, 5), (8,), (9,))
 
 
@@ -37,54 +40,76 @@ def summarise(material: Material) -> Summary:
     recorded, cuts = fitted_words(words if nine else (), page, material.budget - page.used, floor, material.may_grow)
     for index, item in enumerate(recorded):
         page.put(Offer(WORDS, (0, index, ""), item))
+    page.recount()
 
     # What must be said may take the attachments' room; the rest may not.
     most = page.used + FLOOR if material.may_grow and page.used > material.budget else material.budget
     aim = min(most, max(material.aim * FILL, page.used + floor))
     files = changed_files(history, material.project)
-    focus = keywords(material.focus)
-    offers = [*_offers(material, words, [rule for rule in rules if not any(rule.text in text for text in pinned)])]
-    offers += code.changes(files, story.Ages(history))
-    if focus:
-        offers = [_focused(offer, focus) for offer in offers]
+    focus = keywords(material.focus) - _FOCUS_FILLER
+    unpinned = [rule for rule in rules if not any(rule.text in text for text in pinned)]
+    offers = [_focused(offer, focus) for offer in _offers(material, words, unpinned, files, focus)]
 
-    lists = [(page.cost(offer.text for offer in listed), listed) for listed in code.file_lists(files)]
-    by_name = min(cost for cost, _ in lists[:3])
-    urgent = [offer for offer in offers if offer.worth >= state.ESSENTIAL]
-    page.fill((o for o in urgent if o.section in (STATE, NEXT)), most - min(by_name, (most - page.used) * 2 // 3))
-    room = most - page.used
-    fitting = [index for index, (cost, _) in enumerate(lists) if cost <= (room * 0.6 if index < 2 else room)]
-    for offer in lists[fitting[0]][1] if fitting else ():
-        page.put(offer)
-    page.fill(urgent, most)
-
+    all_listed = _put_essentials(page, [offer for offer in offers if offer.worth >= ESSENTIAL], files, most)
     page.fill(offers, aim - (aim - page.used) * NAME_SHARE)
     known = f"{page.text(*range(1, 10))} {material.beside}"
-    code.place_names(page, ranked_names(history, material.project, focus), files, known, aim)
+    architecture.place_names(page, ranked_names(history, material.project, focus), files, known, aim)
     page.fill(offers, aim)
 
-    texts = [page.text(number) for number in range(1, 10)] if nine else [page.text(*ns) for ns in _BRIEF_SECTIONS]
-    files_cut = bool(files) and (not fitting or fitting[0] > 2 or not page.text(FILES))
-    return Summary(texts, cuts, files_cut or any("left out to fit" in cut.text[:60] for cut in cuts))
+    owed = {offer.section for offer in offers if offer.worth >= 1} | ({FILES} if files else set())
+    groups = [(number,) for number in range(1, 10)] if nine else _BRIEF_SECTIONS
+    texts = [page.text(*group) or ("" if owed.isdisjoint(group) else SKIPPED) for group in groups]
+    return Summary(texts, cuts, not all_listed or any(map(is_left_out, cuts)))
 
 
-def _offers(material: Material, words: Sequence[Words], rules: Sequence[Rule]) -> list[Offer]:
-    history, age = material.history, story.Ages(material.history)
+def _put_essentials(page: Page, essential: Sequence[Offer], files: Sequence[ChangedFile], limit: int) -> bool:
+    """The state and next steps, then the file list, then the rest. False if some files found no room."""
+
+    def cost(offers: Sequence[Offer]) -> int:
+        return page.cost(offer.text for offer in offers)
+
+    *roomy, by_name = changes.file_lists(files)
+    spared = min(cost(by_name), (limit - page.used) * 3 // 4)
+    page.fill((offer for offer in essential if offer.section in (STATE, NEXT)), limit - spared)
+    room = limit - page.used
+    counts = range(1, len(files) + 1)
+    count = len(files)
+    if cost(by_name) > room:
+        count = bisect_right(counts, room, key=lambda count: cost(changes.latest_files(files, count)))
+    fullest = (listed for listed in roomy if cost(listed) <= room * 0.6 and count == len(files))
+    for offer in next(fullest, None) or changes.latest_files(files, count):
+        page.put(offer)
+    page.fill(essential, limit)
+    return count == len(files)
+
+
+def _offers(
+    material: Material, words: Sequence[Words], rules: Sequence[Rule], files: Sequence[ChangedFile], focus: set[str]
+) -> list[Offer]:
+    history, project, age, goes_on = material.history, material.project, Ages(material.history), bool(material.kept)
     numbers = {row.number for row in history}
     whole = [*history, *material.kept]
     failed = [failure for failure in failures(whole) if failure.row.number in numbers]
     questions = [question for question in open_questions(whole) if question.number in numbers]
-    now = [*state.state(history, failed, questions, material.project, material.beside, bool(material.kept))]
-    now += state.next_steps(history, words, failed, questions, material.todos, bool(material.kept))
-    told = {offer.place[1] for offer in now if offer.section == STATE and offer.place[0] == 0}
+    made = commits(history)
+    latest = list(state.latest_words(history, material.beside))
+    told = {offer.place[1] for offer in latest}
+    problems = list(reasons.problems(failed, age))
     offers = [
-        *now,
+        *latest,
+        *state.state(history, failed, questions, made, project, goes_on),
+        *state.next_steps(history, words, failed, questions, material.todos, goes_on),
         *(Offer(CONSTRAINTS, (0, r.number, f"r{i:05}"), r.item, 5 + age(r.number)) for i, r in enumerate(rules)),
-        *story.goal(history, words),
-        *story.decisions(history, words, age, told),
-        *story.problems(failed, age),
+        *story.goal(history, words, tuple(material.titles) == NINE),
+        *reasons.users_decisions(history, project, age),
+        *reasons.agents_reasons(history, age, told, problems),
+        *problems,
         *story.outcomes(history, age, told),
-        *code.commands(history, material.project),
+        *story.on_focus(history, focus, age),
+        *architecture.commands(history, project),
+        *architecture.main_files(history, project, files, age),
+        *changes.changes(files, age),
+        *changes.commit_list(made, age),
         *inherited(earlier_summary(history)),
     ]
     if material.focus:
@@ -93,8 +118,9 @@ def _offers(material: Material, words: Sequence[Words], rules: Sequence[Rule]) -
 
 
 def _focused(offer: Offer, focus: set[str]) -> Offer:
-    text = f"{offer.place[2]} {offer.text}".lower()
-    hits = sum(word in text for word in focus)
-    if not hits or offer.worth >= state.ESSENTIAL:
+    """What is about the focus comes before everything else that is not essential."""
+    count = hits(focus, f"{offer.place[2]} {offer.text}")
+    if not count or offer.worth >= ESSENTIAL:
         return offer
-    return replace(offer, worth=min(state.ESSENTIAL - 0.1, offer.worth * (4 + 8 * hits / len(focus))))
+    boosted = offer.worth * (3 + 12 * count / len(focus))
+    return replace(offer, worth=max(offer.worth, ESSENTIAL * boosted / (1.5 + boosted)))

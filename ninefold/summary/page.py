@@ -1,12 +1,15 @@
 """The summary as it fills up: items in their sections, and what they cost."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from ninefold.conversation.rows import Row
 from ninefold.tokens.counter import Counter
 
 GOAL, ARCHITECTURE, FILES, DECISIONS, PROBLEMS, WORDS, CONSTRAINTS, STATE, NEXT = range(1, 10)
 GIVE_UP = 40  # After this many offers that do not fit, the page is full.
+ESSENTIAL = 5  # Offers worth this much may take the room of the attachments.
+WORTHLESS = 0.14  # Offers worth less are left out even where there is room: a summary is not padded.
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,16 @@ class Offer:
     text: str
     worth: float = 1.0
     line: str = ""  # Names a further line under the item in that place, which this offer is then.
+
+
+class Ages:
+    """Makes older rows worth less, but never nothing."""
+
+    def __init__(self, history: Sequence[Row]) -> None:
+        self._last = history[-1].number if history else 0
+
+    def __call__(self, number: int) -> float:
+        return 0.25 + 0.75 / (1 + max(0, self._last - number) / 80)
 
 
 class Page:
@@ -49,9 +62,13 @@ class Page:
         """The most valuable first."""
         misses = 0
         for offer in sorted(offers, key=lambda offer: -offer.worth):
-            misses += not self.put(offer, limit)
-            if misses > GIVE_UP:
+            if misses > GIVE_UP or offer.worth < WORTHLESS:
                 break
+            misses += not self.put(offer, limit)
+
+    def recount(self) -> None:
+        """Items are counted one by one and rounded up. Counting them together gives that room back."""
+        self.used = self.cost(self.text(section) for section in range(GOAL, NEXT + 1))
 
     def text(self, *sections: int) -> str:
         return "\n".join(

@@ -10,6 +10,7 @@ from ninefold.summary.page import WORDS, Page
 from ninefold.text import one_line
 
 OMISSION = "characters left out"
+LEFT_OUT = "left out to fit the budget"
 LONGEST_TOKEN = 16  # In characters, nearly always: longer text is known not to fit without counting it.
 
 
@@ -44,11 +45,15 @@ def fitted_words(
         total -= costs[gone]
         gone += 1
     cuts = [
-        _cut("left out to fit the budget" if index < gone else "shortened", message)
+        _cut(LEFT_OUT if index < gone else "shortened", message)
         for index, message in enumerate(words)
         if index < gone or shown[index].text != message.text
     ]
     return _reference(words, gone) + [message.item for message in shown[gone:]], cuts
+
+
+def is_left_out(cut: Finding) -> bool:
+    return cut.text.startswith(f"Your message #{cut.number} is {LEFT_OUT}")
 
 
 def _shortened(message: Words, keep: int) -> Words:

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 
 from ninefold.conversation.rows import Act, Kind, Row, Todo
 from ninefold.summary.facts import shell
-from ninefold.summary.facts.failures import Failure, command_of, has_failed, is_check, output_lines
+from ninefold.summary.facts.commits import Commit
+from ninefold.summary.facts.failures import Failure, checks_in, command_of, has_failed, output_lines, purposes
 from ninefold.summary.facts.files import relative
-from ninefold.summary.facts.prose import excerpt, gist, is_question, sentences
-from ninefold.summary.facts.words import Question, Words
+from ninefold.summary.facts.gist import digest, gist
+from ninefold.summary.facts.prose import excerpt, is_question, plain, sentences, states, width
+from ninefold.summary.facts.words import OFFER, Question, Words
 from ninefold.summary.page import NEXT, STATE, Offer
-from ninefold.summary.story import quoted_start
 
-ESSENTIAL = 5  # Offers worth this much get their space before the file list.
 _INTENT = re.compile(
     r"(?i)\b(?:let me(?! know)|i'll|i will|i need to|i'm going to|now i|next,? i)\b"
     r"|接下来|我来|让我|现在我|次に|これから"
@@ -22,6 +22,7 @@ _LEFT = re.compile(
     r"|you(?:'ll| will) need to|(?:haven't|have not|did not|didn't) (?:run|test|commit|push)\w*)\b"
     r"|下一步|还需要|尚未|待办|残り|未対応|次のステップ"
 )
+_TALLY = re.compile(r"(?i)\b(?:pass(?:ed)?|failed|ok|success\w*|\d+ (?:errors?|issues?|problems?))\b")
 _VERBS = {Act.READ: "read", Act.EDIT: "edited", Act.SEARCH: "searched for", Act.FETCH: "fetched", Act.RUN: "ran"}
 
 
@@ -41,36 +42,51 @@ def todo_item(todo: Todo, history: Sequence[Row]) -> tuple[int, str]:
     return number, f"- {f'#{number} ' if number else ''}{status}: {excerpt(todo.text, 300)}"
 
 
-def state(
-    history: Sequence[Row],
-    failures: Sequence[Failure],
-    questions: Sequence[Question],
-    project: str,
-    beside: str,
-    goes_on: bool,
-) -> Iterator[Offer]:
-    """`goes_on` says that later turns follow the summary whole."""
-    start = max((index for index, row in enumerate(history) if row.kind is Kind.PROMPT), default=0)
+def latest_words(history: Sequence[Row], beside: str) -> Iterator[Offer]:
+    """How the last turn ended, or what the agent has said in it so far. `beside` need not be said twice."""
     ended = last_reply(history)
-    replies = [row for row in history[start:] if row.kind is Kind.REPLY and row.text.strip()][-3:]
-    for age, row in enumerate(reversed(replies[-1:] if ended else replies)):
+    replies = [row for row in _last_turn(history) if row.kind is Kind.REPLY][-30:]
+    telling = [ended] if ended else [row for row in replies if any(map(states, sentences(row.text)))][-4:]
+    for age, row in enumerate(reversed(telling)):
         head, place = f"- #{row.number} The agent {'replied' if ended else 'said'}:", (0, row.number, "")
         if row is ended and row.text.strip()[:200] in beside:
             yield Offer(STATE, place, f"- #{row.number} The last turn is complete; its reply follows this summary.", 7)
         elif short := gist(row.text, 300):
-            yield Offer(STATE, place, f"{head} “{short}”", (7, 1.8, 1.2)[age])
-            if len(row.text) > 400:
-                yield Offer(STATE, place, f"{head}\n{quoted_start(row.text, 1_200)}", 1.3 / (1 + age))
-                yield Offer(STATE, place, f"{head}\n{quoted_start(row.text, 4_000)}", 0.4 / (1 + age))
+            yield Offer(STATE, place, f"{head} {excerpt(short, 640)}", (7, 1.8, 1.2, 0.8)[age])
+            for limit, worth in ((1_200, 1.3), (4_000, 0.4)) if width(row.text) > 400 else ():
+                yield Offer(STATE, place, f"{head}\n{digest(row.text, limit)}", worth / (1 + age))
+
+
+def state(
+    history: Sequence[Row],
+    failures: Sequence[Failure],
+    questions: Sequence[Question],
+    commits: Sequence[Commit],
+    project: str,
+    goes_on: bool,
+) -> Iterator[Offer]:
+    """`goes_on` says that later turns follow the summary whole."""
     if goes_on and history:
         text = f"- #{history[-1].number} is the last message summarised; the later ones follow in full."
         yield Offer(STATE, (-1, 0, ""), text, 9)
     still = [failure for failure in failures if failure.open]
     for failure in still:
-        yield Offer(STATE, (2, failure.row.number, ""), failure.item, 8)
+        yield Offer(STATE, (0, failure.row.number, ""), failure.item, 8)
     for question in questions:
         yield Offer(STATE, (3, question.number, question.text), question.item, 8)
-    yield from _last_calls(history, start, {failure.row.number for failure in still}, project, bool(ended))
+    for commit in commits[-1:]:
+        later = (row.tool for row in history if row.number > commit.number and row.tool and not row.tool.failed)
+        since = list(dict.fromkeys(relative(change.path, project) for tool in later for change in tool.changes))
+        text = f"- #{commit.number} {commit.text}; edited since: {', '.join(since[-6:]) or 'nothing'}"
+        yield Offer(STATE, (0, commit.number, "commit"), text + " and more" * (len(since) > 6), 2.5)
+    told = {failure.row.number for failure in still}
+    yield from _last_runs(history, told | {commit.number for commit in commits})
+    for row in [] if last_reply(history) else [row for row in _last_turn(history) if row.tool][-3:]:
+        assert row.tool
+        if row.tool.act in _VERBS and not (row.tool.failed or (row.tool.act is Act.RUN and shell.doing(row.text))):
+            paths = ", ".join(dict.fromkeys(relative(path, project) for path in row.tool.paths[:5]))
+            verb = _VERBS[row.tool.act] if row.tool.answered else f"began, with no result yet, to {row.tool.act}"
+            yield Offer(STATE, (0, row.number, ""), f"- #{row.number} Just {verb} {paths or command_of(row)}", 2)
 
 
 def next_steps(
@@ -92,47 +108,66 @@ def next_steps(
         return
     ended = last_reply(history)
     request = next((message for message in reversed(words[-2:]) if message.telling), words[-1] if words else None)
+    stopped = _was_stopped(history)
     if request and history and not ended:
-        text = f"- #{request.number} Finish the request that was under way: {excerpt(request.text, 160)}"
-        yield Offer(NEXT, (0, 0, ""), text, 9)
+        begun = any(row.role == "assistant" and row.number > request.number for row in history[-200:])
+        step = "Still under way" if begun else "Not yet answered"
+        step = "The user stopped the work on this, so ask before going on" if stopped else step
+        yield Offer(NEXT, (0, 0, ""), f"- #{request.number} {step}: {excerpt(request.request, 120)}", 9)
     for question in questions[-1:]:
         text = f"- #{question.number} Wait for the user's answer to {excerpt(question.text, 100)}"
         yield Offer(NEXT, (0, 1, ""), text, 6)
-    for failure in [failure for failure in failures if failure.open and is_check(failure.row.text)][-2:]:
+    for failure in [failure for failure in failures if failure.open and checks_in(failure.row.text)][-2:]:
         step = "Run again to see whether this is fixed" if failure.edited else "Fix"
-        text = f"- #{failure.row.number} {step}: {excerpt(failure.errors[0], 100)}"
+        text = f"- #{failure.row.number} {step}: {excerpt(failure.errors[0], 140)}"
         yield Offer(NEXT, (2, failure.row.number, ""), text, 5)
-    reply = next((row for row in reversed(history) if row.kind in (Kind.REPLY, Kind.PROMPT)), None)
-    if reply and reply.kind is Kind.REPLY:
-        parts = sentences(reply.text)
-        cued = [
-            i for i, part in enumerate(parts) if (_LEFT if ended else _INTENT).search(part) and not is_question(part)
-        ]
-        for index in cued[-2:] if ended else cued[-1:]:
-            said = " … ".join(parts[index : index + (3 if len(parts[index]) < 30 else 1)])
-            label = "The agent left open" if ended else "The agent's last stated step"
-            yield Offer(NEXT, (1, index, ""), f"- #{reply.number} {label}: {excerpt(said, 240)}", 5)
-        if ended and not (cued or todos or questions or any(failure.open for failure in failures)):
-            yield Offer(NEXT, (4, 0, ""), f"- #{ended.number} answered the last request, and nothing is pending.", 5)
+    reply = next((row for row in reversed(_last_turn(history)) if row.kind is Kind.REPLY), None)
+    steps = list(_stated_steps(reply, bool(ended))) if reply and not stopped else []
+    yield from steps
+    if ended and not (steps or todos or questions or any(failure.open for failure in failures)):
+        yield Offer(NEXT, (4, 0, ""), f"- #{ended.number} The agent's last reply names no next step.", 5)
 
 
-def _last_calls(history: Sequence[Row], start: int, told: set[int], project: str, ended: bool) -> Iterator[Offer]:
-    recent = [row for row in history[-200:] if row.tool and not row.tool.refused and row.number not in told]
+def _last_turn(history: Sequence[Row]) -> Sequence[Row]:
+    return history[next((i for i in reversed(range(len(history))) if history[i].kind is Kind.PROMPT), 0) :]
+
+
+def _was_stopped(history: Sequence[Row]) -> bool:
+    """Whether the last thing that happened is an interruption, or a refusal without a word."""
+    for row in reversed(history):
+        if row.label == "interrupted" or row.said or row.role == "assistant":
+            return not row.said and (row.label == "interrupted" or bool(row.tool and row.tool.refused))
+    return False
+
+
+def _stated_steps(reply: Row, ended: bool) -> Iterator[Offer]:
+    parts = sentences(plain(reply.text))
+    cues = {"The agent left open": _LEFT, "The agent offered, and the user has not agreed": OFFER}
+    for label, cue in (cues if ended else {"The agent's last stated step": _INTENT}).items():
+        cued = [i for i, part in enumerate(parts) if cue.search(part) and not is_question(part)]
+        for index in cued[-2:] if cue is _LEFT else cued[-1:]:
+            announces = ended and (width(parts[index]) < 30 or parts[index].endswith(":"))
+            said = " … ".join(parts[index : index + (4 if announces else 1)]).rstrip(":")
+            yield Offer(NEXT, (1, index, ""), f"- #{reply.number} {label}: {excerpt(said, 300)}", 5)
+
+
+def _last_runs(history: Sequence[Row], told: set[int]) -> Iterator[Offer]:
+    """The latest run of each of the last few commands. Earlier runs of the same say nothing about now."""
+    recent = [row for row in history[-200:] if row.tool and not row.tool.refused]
+    edited = max((row.number for row in recent if row.tool and row.tool.changes and not row.tool.failed), default=0)
+    seen: set[str] = set()
     runs = [row for row in recent if row.tool and row.tool.act is Act.RUN and shell.doing(row.text)]
-    edits = [row.number for row in recent if row.tool and row.tool.changes and not row.tool.failed]
-    check = next((row for row in reversed(runs) if is_check(row.text)), None)
-    for age, row in enumerate(reversed([row for row in runs if row is check or row in runs[-3:]])):
+    for age, row in enumerate(reversed(runs)):
         assert row.tool
+        checks = checks_in(row.text)
+        new = (checks or purposes(row.text).keys()) - seen
+        seen |= new if row.tool.answered else set()
+        if not new or row.number in told or not (checks or age < 3):
+            continue
         outcome = "no result yet" if not row.tool.answered else "failed" if has_failed(row) else "succeeded"
-        stale = "; files were edited since" if row is check and edits and edits[-1] > row.number else ""
-        place, worth = (1, row.number, ""), 5 if row is check or not age else 1.5 / age
+        stale = "; files were edited since" if checks and edited > row.number else ""
+        place, worth = (0, row.number, ""), 5 if not age or "test" in new else 1.5 if checks else 1.5 / age
         yield Offer(STATE, place, f"- #{row.number} Ran {command_of(row)}: {outcome}{stale}", worth)
-        if lines := output_lines(row):
-            yield Offer(STATE, place, f"  output ends: {excerpt(lines[-1], 120)}", min(worth, 1.4) - 0.01, "output")
-    shown = {row.number for row in runs}
-    for row in [] if ended else [row for row in history[start:] if row.tool][-3:]:
-        assert row.tool
-        if row.number not in shown | told and row.tool.act in _VERBS and not row.tool.failed:
-            paths = ", ".join(dict.fromkeys(relative(path, project) for path in row.tool.paths[:5]))
-            verb = _VERBS[row.tool.act] if row.tool.answered else f"began, with no result yet, to {row.tool.act}"
-            yield Offer(STATE, (1, row.number, ""), f"- #{row.number} Just {verb} {paths or command_of(row)}", 2)
+        lines = output_lines(row)[-8:]
+        if line := next(filter(_TALLY.search, reversed(lines)), "" if checks else "".join(lines[-1:])):
+            yield Offer(STATE, place, f"  output: {excerpt(line, 120)}", min(worth, 1.4) - 0.01, "output")

@@ -1,133 +1,81 @@
-"""Offers what happened: the goal, the decisions, the problems and how each turn ended."""
+"""Offers what happened: what was asked for, how each turn ended, and what was said about the focus."""
 
-import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from ninefold.conversation.rows import Act, Kind, Row, Topic
-from ninefold.summary.facts.failures import Failure, command_of
-from ninefold.summary.facts.prose import CAUSE, REASON, ends, excerpt, gist, is_chatter, is_question, sentences, width
+from ninefold.summary.facts.gist import digest, gist
+from ninefold.summary.facts.prose import excerpt, hits, plain, quoted_start, sentences, states, width
+from ninefold.summary.facts.rules import PASTE
 from ninefold.summary.facts.words import Words
-from ninefold.summary.page import DECISIONS, GOAL, PROBLEMS, STATE, Offer
-from ninefold.text import one_line, quote
+from ninefold.summary.page import GOAL, STATE, Ages, Offer
 
-MOST_REPLIES = 1_500
-_LOOKING = re.compile(
-    r"(?i)\b(?:let me|let's|i'll|i need to) (?:\w+ )?(?:check|look|read|see|verify|run|search|find|try)\b"
-    r"|\bi['’]m (?:\w+ )?(?:checking|looking|reading|verifying|r?e?running|searching|inspecting|pulling|waiting)\b"
-)
-_CHOICE = re.compile(
-    r"(?i)\b(?:instead of|rather than|decided|go with|stick with|let['’]?s (?:use|keep|not|drop|do)|option \w\b)"
-    r"|决定|改用|采用|就用|而不是|ではなく|にします|にしましょう|でいきま|採用"
-)
+MOST_TURNS = 500
+MOST_ON_FOCUS = 60
 
 
-class Ages:
-    """Makes older rows worth less, but never nothing."""
-
-    def __init__(self, history: Sequence[Row]) -> None:
-        self._last = history[-1].number if history else 0
-
-    def __call__(self, number: int) -> float:
-        return 0.25 + 0.75 / (1 + max(0, self._last - number) / 80)
-
-
-def quoted_start(text: str, limit: int) -> str:
-    """As many whole lines as fit, under quote marks."""
-    text = text.strip()
-    if len(text) > limit:
-        lines = text[:limit].rpartition("\n")[0]
-        text = f"{lines if len(lines) > limit // 2 else text[:limit]} …"
-    return quote("\n".join(line for line in text.splitlines() if line.strip()))
-
-
-def goal(history: Sequence[Row], words: Sequence[Words]) -> Iterator[Offer]:
+def goal(history: Sequence[Row], words: Sequence[Words], recorded: bool) -> Iterator[Offer]:
+    """The first request, the latest, and those between that led to most work. `recorded` says that section 6 exists."""
     requests = [message for message in words if message.telling] or list(words)
-    labels = {0: "The user began with", len(requests) - 2: "Then asked", len(requests) - 1: "The user's latest request"}
-    for index, label in labels.items():
-        if 0 <= index < len(requests) and (index or len(requests) != 2):
-            message = requests[index]
-            worth = 1.2 if label == "Then asked" else 6
-            yield Offer(GOAL, (1, index, ""), f"- #{message.number} {label}: {excerpt(message.text, 200)}", worth)
-    if len(requests) == 2:
-        yield Offer(GOAL, (1, 0, ""), f"- #{requests[0].number} The user began with: {excerpt(requests[0].text)}", 6)
+    work = {
+        index: after.number - message.number
+        for index, (message, after) in enumerate(pairwise(requests))
+        if index and message.instructs
+    }
+    chosen = {index: 0.9 / (1 + rank / 2) for rank, index in enumerate(sorted(work, key=lambda i: -work[i])[:4])}
+    if work and not requests[-1].instructs:  # The last message is a remark or a question on the task before it.
+        chosen[max(work)] = 3
+    for index, worth in (chosen | {0: 6, len(requests) - 1: 6.5} if requests else {}).items():
+        message, latest = requests[index], index == len(requests) - 1
+        label = "The user's latest request" if latest else "The user then asked" if index else "The user began with"
+        place, head = (1, index, ""), f"- #{message.number} {label}:"
+        yield Offer(GOAL, place, f"{head} {excerpt(message.request, 220)}", worth)
+        if latest and not recorded:
+            yield Offer(GOAL, place, f"{head}\n{quoted_start(message.text, PASTE)}", 6.4)
     # Tasks that came in the user's role, but that an agent wrote.
     given = [row for row in history if _task(row)]
     for age, row in enumerate(reversed(given[-4:])):
-        what = "The plan, as the agent wrote it" if row.tool or row.topic else "The task, as another agent gave it"
+        what = "The plan, as the agent wrote it" if row.tool or row.topic else "A task that another agent gave"
         for limit, worth in ((350, 6), (1_200, 1.1), (6_000, 0.3)):
             text = f"- #{row.number} {what}:\n{quoted_start(_task(row), limit)}"
             yield Offer(GOAL, (2, row.number, ""), text, worth / (1 + 5 * age))
 
 
-def decisions(history: Sequence[Row], words: Sequence[Words], age: Ages, told: set[int]) -> Iterator[Offer]:
-    """`told` holds the replies that are offered elsewhere."""
-    for message in words:
-        for sentence in sentences(message.text) if len(message.text) < 2_000 else ():
-            if _CHOICE.search(sentence) and not is_question(sentence):
-                text = f"- #{message.number} The user decided: {excerpt(sentence, 240)}"
-                yield Offer(DECISIONS, (0, message.number, sentence), text, 1.2 * age(message.number))
-    for row in history:
-        if row.tool and row.asked and row.said:
-            text = f"- #{row.number} The user chose: {excerpt(row.said)}\n  asked: {excerpt(row.asked, 240)}"
-            yield Offer(DECISIONS, (0, row.number, ""), text, 0.9 * age(row.number))
-        elif row.tool and row.tool.refused and row.tool.act in (Act.RUN, Act.EDIT, Act.PLAN):
-            subject = command_of(row) if row.tool.act is Act.RUN else f"{row.tool.act} {one_line(row.text[-70:])}"
-            why = f"\n  the user said: {excerpt(row.said, 120)}" if row.said else ""
-            text = f"- #{row.number} Refused, so not done: {subject}{why}"
-            yield Offer(DECISIONS, (0, row.number, ""), text, (1.1 if why else 0.7) * age(row.number))
-    seen = set()
-    for row in [row for row in history if row.kind is Kind.REPLY and row.number not in told][::-1][:MOST_REPLIES]:
-        parts = [part.replace("**", "") for part in sentences(row.text)]
-        cued = [i for i, part in enumerate(parts) if _states(part) and (REASON.search(part) or CAUSE.search(part))]
-        for rank, index in enumerate(cued[:4]):
-            sentence = parts[index]
-            if sentence.endswith((":", "：")) or width(sentence) < 60:
-                sentence = " … ".join(parts[index : index + 2])
-            if sentence not in seen:
-                seen.add(sentence)
-                section, label = (PROBLEMS, "found") if CAUSE.search(sentence) else (DECISIONS, "reasoned")
-                text = f"- #{row.number} The agent {label}: {excerpt(sentence, 320)}"
-                yield Offer(section, (0, row.number, f"{index:03}"), text, 1.7 * age(row.number) / (1 + rank))
-
-
-def problems(found: Sequence[Failure], age: Ages) -> Iterator[Offer]:
-    seen = set()
-    for failure in reversed(found[-300:]):
-        if failure.open or not (failure.passed or failure.edited) or failure.errors[0] in seen:
-            continue
-        seen.add(failure.errors[0])
-        lines = [failure.item]
-        said = [part for row in failure.replies for part in sentences(row.text) if _states(part)]
-        if cause := next(filter(CAUSE.search, said), said[0] if said else ""):
-            lines.append(f"  the agent: {excerpt(cause.replace('**', ''), 240)}")
-        fix = [f"edited {', '.join(failure.edited)}"] if failure.edited else []
-        lines.append("  then " + "; ".join(fix + [f"passed in #{failure.passed}"] * bool(failure.passed)))
-        worth = (1.5 if failure.edited else 0.7) * (1 if failure.passed else 0.6) * age(failure.row.number)
-        yield Offer(PROBLEMS, (0, failure.row.number, ""), "\n".join(lines), worth)
-
-
 def outcomes(history: Sequence[Row], age: Ages, skip: set[int]) -> Iterator[Offer]:
     """The reply that ended each turn and each subagent's report: briefly, or at length if there is room."""
-    ended: list[Row] = []
+    ended: list[tuple[Row, str]] = []
     last: Row | None = None
+    answer = "Earlier, the agent replied"
     for row in history:
-        if row.kind is Kind.PROMPT and last:
-            ended.append(last)
+        if row.kind is Kind.PROMPT:
+            ended += [(last, answer)] if last else []
+            answer = f"Earlier, the agent answered #{row.number}"
         if row.tool and row.tool.act is Act.DELEGATE and not row.tool.failed and len(row.tool.output) > 600:
-            ended.append(row)
+            ended.append((row, "Earlier, a subagent reported"))
         if row.kind in (Kind.PROMPT, Kind.REPLY, Kind.CALL):
             last = row if row.kind is Kind.REPLY else None
-    for row in ([*ended, last] if last else ended)[-MOST_REPLIES // 3 :]:
-        text = ends(row.tool.output if row.tool else row.text)
-        if row.number in skip or width(short := gist(text, 260)) < 30 or short.endswith(":"):
+    for row, label in [*ended, *([(last, answer)] if last else [])][-MOST_TURNS:]:
+        text = row.tool.output if row.tool else row.text
+        if row.number in skip or width(short := gist(text, 260)) < 40 or short.endswith(":"):
             continue
-        head = f"- #{row.number} {'A subagent reported' if row.tool else 'The agent replied'}:"
         place, worth = (9, -row.number, ""), age(row.number) * (0.6 if row.tool else 1)
-        yield Offer(STATE, place, f"{head} “{short}”", 1.6 * worth)
-        if len(text) > 400:
-            yield Offer(STATE, place, f"{head}\n{quoted_start(text, 1_000)}", 0.45 * worth)
-        if len(text) > 1_000:
-            yield Offer(STATE, place, f"{head}\n{quoted_start(text, 3_000)}", 0.2 * worth)
+        yield Offer(STATE, place, f"- #{row.number} {label}: {excerpt(short, 560)}", 1.6 * worth)
+        for limit, share in ((900, 0.6), (2_500, 0.3)):
+            if width(text) > limit / 3:
+                yield Offer(STATE, place, f"- #{row.number} {label}:\n{digest(text, limit)}", share * worth)
+
+
+def on_focus(history: Sequence[Row], focus: set[str], age: Ages) -> Iterator[Offer]:
+    """Whatever the agent said about the focus, though it was neither a decision nor an outcome."""
+    found = 0
+    for row in reversed(history):
+        if row.kind is Kind.REPLY and found < MOST_ON_FOCUS and hits(focus, row.text):
+            about = [part for part in sentences(plain(row.text)) if hits(focus, part) and states(part)]
+            if best := sorted(about, key=lambda part: -hits(focus, part))[:3]:
+                found += 1
+                said = " … ".join(sorted(best, key=about.index))
+                text = f"- #{row.number} On the focus, the agent said: {excerpt(said, 600)}"
+                yield Offer(STATE, (8, row.number, ""), text, 0.6 * age(row.number))
 
 
 def _task(row: Row) -> str:
@@ -135,7 +83,3 @@ def _task(row: Row) -> str:
         return row.tool.plan if not row.tool.failed else ""
     written = row.kind is Kind.PROMPT and (row.topic is Topic.PLAN or (row.label and not row.said))
     return row.text if written else ""
-
-
-def _states(sentence: str) -> bool:
-    return width(sentence) > 35 and not (is_chatter(sentence) or is_question(sentence) or _LOOKING.search(sentence))

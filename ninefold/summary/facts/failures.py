@@ -3,11 +3,12 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
 from ninefold.conversation.rows import Act, Kind, Row
 from ninefold.summary.facts import shell
 from ninefold.summary.facts.files import split_path
-from ninefold.summary.facts.prose import ends, excerpt
+from ninefold.summary.facts.prose import ends, excerpt, keywords
 from ninefold.text import one_line
 
 STILL_OPEN = 12  # For how many calls a failure that was never tried again counts as open, unless it is a check's.
@@ -26,6 +27,7 @@ _TROUBLE = re.compile(
     r"(?i)error|fail|fatal|denied|not found|no such|cannot|unable|invalid|timed out|错误|失败|エラー|失敗"
 )
 _NOISE = re.compile(r"(?i)exit (?:code|status):? \d+|FAIL|\W*|(?:Wall time|Output|Chunk ID|Process exited).*")
+_PLUMBING = re.compile(r"^cd \S+ *(?:&&|;) *| 2>&1| \| *(?:head|tail)[ \w-]*$")
 _CHECKS = {
     "test": re.compile(r"(?:py|vi|unit|c|next)?tests?(?:[:_-].*)?|jest|mocha|rspec|tox|phpunit"),
     "lint": re.compile(r".*lint(?::.*)?|ruff|clippy|vet|flake8"),
@@ -41,6 +43,7 @@ class Failure:
     call: int  # How many calls came before it.
     replies: list[Row] = field(default_factory=list)  # What the agent said next.
     edited: list[str] = field(default_factory=list)  # The names of the files edited next.
+    checked: bool = False  # A check has run since those edits, so later ones are about something else.
     passed: int = 0  # The row of the run that passed.
     open: bool = False
 
@@ -54,7 +57,7 @@ class Failure:
 
 def command_of(row: Row, limit: int = 110) -> str:
     """A command, without the `cd` before it and the plumbing after it."""
-    text = re.sub(r"^cd \S+ *(?:&&|;) *| 2>&1(?: \| *(?:head|tail)[ \w-]*$)?", "", row.text[:1_000])
+    text = _PLUMBING.sub("", row.text[:1_000])
     return f"`{one_line(text, limit).replace('`', chr(39))}`"
 
 
@@ -70,13 +73,14 @@ def purposes(command: str) -> dict[str, set[str]]:
     return found
 
 
-def is_check(command: str) -> bool:
-    return not _CHECKS.keys().isdisjoint(purposes(command))
+def checks_in(command: str) -> set[str]:
+    """Which of test, lint and build a command does."""
+    return _CHECKS.keys() & purposes(command).keys()
 
 
 def has_failed(row: Row) -> bool:
     assert row.tool
-    return row.tool.failed or (is_check(row.text) and bool(_VERDICT.search(_plain(row.tool.output))))
+    return row.tool.failed or bool(checks_in(row.text) and _VERDICT.search(_plain(row.tool.output)))
 
 
 def output_lines(row: Row) -> list[str]:
@@ -95,11 +99,14 @@ def failures(history: Sequence[Row]) -> list[Failure]:
         for failure in waiting:
             if row.kind is Kind.REPLY and len(failure.replies) < 3 and calls - failure.call < STILL_OPEN:
                 failure.replies.append(row)
-            elif row.tool and not row.tool.failed and len(failure.edited) < 4:
+            elif row.tool and not row.tool.failed and len(failure.edited) < 4 and not failure.checked:
                 names = [split_path(change.path)[1] for change in row.tool.changes]
                 failure.edited = list(dict.fromkeys(failure.edited + names))
+                failure.checked = bool(failure.edited and row.tool.act is Act.RUN and checks_in(row.text))
         tool = row.tool
-        if not tool or tool.act is not Act.RUN or not tool.answered or tool.refused or not (ran := purposes(row.text)):
+        if not tool or tool.act is not Act.RUN or not tool.answered or tool.refused or row.said:
+            continue
+        if not (ran := purposes(row.text)):
             continue
         retried = [failure for failure in waiting if _covers(ran, failure)]
         waiting = [failure for failure in waiting if not any(failure is other for other in retried)][-8:]
@@ -115,7 +122,7 @@ def failures(history: Sequence[Row]) -> list[Failure]:
             waiting += retried
     for failure in waiting:
         failure.open = calls - failure.call < STILL_OPEN or (
-            is_check(failure.row.text) and not _outlived(failure, history)
+            bool(checks_in(failure.row.text)) and not _outlived(failure, history)
         )
     return found
 
@@ -133,7 +140,7 @@ def _covers(ran: dict[str, set[str]], failure: Failure) -> bool:
 
 def _outlived(failure: Failure, history: Sequence[Row]) -> bool:
     """A failure that was worked on, after which checks ran and passed, was most likely fixed."""
-    later = (row for row in reversed(history) if row.tool and row.tool.act is Act.RUN and is_check(row.text))
+    later = (row for row in reversed(history) if row.tool and row.tool.act is Act.RUN and checks_in(row.text))
     last = next(later, failure.row)
     return bool(failure.edited) and last is not failure.row and not has_failed(last)
 
@@ -141,7 +148,10 @@ def _outlived(failure: Failure, history: Sequence[Row]) -> bool:
 def _errors(row: Row) -> list[str]:
     lines = list(dict.fromkeys(output_lines(row)))
     telling = [line for line in lines if _DETAIL.search(line)] or [line for line in lines if _TROUBLE.search(line)]
-    return telling[:2] or lines[-1:]
+    # A second line is worth its room only if it tells of something else.
+    words = keywords(telling[0]) if telling else set()
+    other = (line for line in telling[1:20] if len(keywords(line) & words) < 0.6 * len(keywords(line)))
+    return [*telling[:1], *islice(other, 1)] or lines[-1:]
 
 
 def _plain(output: str) -> str:

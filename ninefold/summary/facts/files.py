@@ -8,6 +8,10 @@ from ninefold.conversation.rows import Act, Change, Kind, Row
 from ninefold.summary.facts import shell
 from ninefold.text import one_line
 
+EXTENSIONS = (
+    "py|pyi|js|jsx|mjs|cjs|ts|tsx|go|rs|rb|java|kt|swift|c|h|cc|cpp|hpp|cs|php|sh|sql|md|mdx|rst|txt|json|jsonl|ya?ml"
+    "|toml|ini|cfg|xml|html|css|scss|vue|svelte|lock|csv|proto|tf|ex|exs|lua|dart|scala|ipynb"
+)
 _CHANGES_FILES = re.compile(r"\b(?:rm|mv|sed -i|cat >)")
 _TEMPORARY = re.compile(r"(?:/private)?/(?:tmp|var/folders|dev)/")
 
@@ -30,7 +34,11 @@ class ChangedFile:
     @property
     def scratch(self) -> bool:
         """Whether nobody would miss it."""
-        return self.verb == "created, then deleted" or bool(_TEMPORARY.match(self.path))
+        return self.verb == "created, then deleted" or is_temporary(self.path)
+
+
+def is_temporary(path: str) -> bool:
+    return bool(_TEMPORARY.match(path))
 
 
 def relative(path: str, project: str) -> str:
@@ -67,7 +75,7 @@ def changed_files(history: Sequence[Row], project: str = "") -> list[ChangedFile
             if change.verb == "moved" and (source := files.get(relative(change.old, project))):
                 source.verb, source.last = f"moved to {path}", row.number
         reply = None
-    return [file for file in files.values() if not (file.by_command and _TEMPORARY.match(file.path))]
+    return [file for file in files.values() if not (file.by_command and is_temporary(file.path))]
 
 
 def _verb(so_far: str, change: Change, project: str) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ninefold.summary.facts.prose import is_question, sentences
+from ninefold.summary.facts.prose import is_machine_text, is_question, sentences
 from ninefold.summary.facts.words import Words
 
 PASTE = 2_000
@@ -45,7 +45,6 @@ _ONE_OFF = re.compile(
 _LASTING = re.compile(
     r"(?i)\b(?:never|always|from now on|going forward|in (?:the )?future)\b|以后|今后|永远|今後|次から"
 )
-_MACHINE_LINE = re.compile(r"(?i)^\W*(?:error|warning|fatal|panic|\w+Error)\b|\.\w{1,4}:\d+|^(?://|/\*|[$!] )|[{};]$")
 
 
 @dataclass(frozen=True)
@@ -70,7 +69,7 @@ def standing_rules(words: Sequence[Words]) -> list[Rule]:
 
 
 def _is_rule(sentence: str, pasted: bool) -> bool:
-    if not 4 <= len(sentence) <= LONGEST_RULE or is_question(sentence) or _MACHINE_LINE.search(sentence):
+    if not 4 <= len(sentence) <= LONGEST_RULE or is_question(sentence) or is_machine_text(sentence):
         return False
     if _ONE_OFF.search(sentence) and not _LASTING.search(sentence):
         return False

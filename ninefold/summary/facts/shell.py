@@ -56,6 +56,11 @@ def doing(command: str) -> list[Step]:
     ]
 
 
+def searches(command: str) -> bool:
+    """Whether a command looks for text in files and does nothing else."""
+    return not doing(command) and any({"grep", "egrep", "rg", "ag"} & set(step[:2]) for step in steps(command))
+
+
 def printed_file(command: str) -> str:
     """The file that a command shows, if showing one file is all that it does."""
     shown = [step for step in steps(command) if step[0] not in ("cd", "echo")]

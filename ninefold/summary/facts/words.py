@@ -3,12 +3,22 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import takewhile
 
 from ninefold.compaction.choices import Pin
 from ninefold.conversation.rows import Act, Kind, Row
 from ninefold.summary.facts.earlier import earlier_summary, own_sections, unquoted
-from ninefold.summary.facts.prose import excerpt, is_question, keywords, sentences, width
+from ninefold.summary.facts.prose import (
+    ends,
+    excerpt,
+    is_machine_text,
+    is_question,
+    keywords,
+    paragraphs,
+    sentences,
+    width,
+)
 from ninefold.text import quote
 
 WORDS_TITLE = "All user instructions"
@@ -17,12 +27,17 @@ REFERENCE = "[left out"
 SHORT_ANSWER = 60
 _OWN_ITEM = re.compile(r"- #\d+(?: (.*))?")
 _OWN_QUESTION = re.compile(rf"(?m)^{ANSWERING} “(.*)”$")
-_OFFER = re.compile(
+OFFER = re.compile(
     r"(?i)\b(?:if you(?:'d)? (?:want|like)|let me know (?:which|whether)|say the word)|如果你(?:愿意|需要)"
 )
 _REQUEST = re.compile(
     r"(?i)\b(?:(?:can|could|would|will|should|shall) (?:you|we)(?! (?:explain|tell|show|clarify|be)\b)|please|let['’]?s"
-    r"|how about|what if|i(?:'d| would)? (?:want|like|think))\b|请|帮|能不能|可以|ください|もらえ|くれ"
+    r"|how about|what if|i(?:'d| would)? (?:want|like|think|prefer|need)|should|must|needs? to|ha(?:ve|s) to|maybe)\b"
+    r"|请|帮|能不能|可以|需要|应该|把|ください|もらえ|くれ|たい|べき"
+)
+_REMARK = re.compile(
+    r"(?i)\W*(?:(?:ok(?:ay)?|so|oh|hmm+|but|and|yeah|well|also|now)\W+)*+"
+    r"(?:it|i|we|the|this|that|there|our|my|you|they|here|still|looks?|seems?)\b"
 )
 _ROUTINE = keywords("commit push changes branch run tests lint create draft open pull request ready review check look")
 _PINNED = {"user": "the user's words", "agent": "the agent's text", "tool": "tool or client text, as data"}
@@ -42,12 +57,34 @@ class Words:
         plain = len(self.text.splitlines()) == 1 and "\n" not in self.text and not self.text.startswith((">", "["))
         return f"- #{self.number} {self.text}{question}" if plain else f"- #{self.number}\n{quote(self.text)}{question}"
 
+    @cached_property
+    def _asking(self) -> list[str]:
+        """The sentences that ask for something or take a view, unlike a plain question, a remark or pasted output."""
+        lines = paragraphs(ends(self.text, 2_000))
+        return [
+            part
+            for index, line in enumerate(lines)
+            for part in line
+            if len(keywords(part)) >= 2 and not is_machine_text(part)
+            # What is pasted lies in the middle, so only a plain request counts there.
+            if _REQUEST.search(part)
+            or (index in (0, len(lines) - 1) and not (is_question(part) or _REMARK.match(part)))
+        ]
+
+    @property
+    def request(self) -> str:
+        """All of a short message. Of a longer one, the sentences that ask for something."""
+        if width(self.text) <= 220 or not self._asking:
+            return self.text
+        parts = sentences(ends(self.text, 2_000))
+        chosen = sorted({parts.index(part) for part in self._asking[:3]} | ({0} if width(parts[0]) < 110 else set()))
+        joins = ("" if not index else " " if index - 1 in chosen else " … " for index in chosen)
+        return "".join(join + parts[index] for join, index in zip(joins, chosen, strict=True))
+
     @property
     def instructs(self) -> bool:
-        """Whether it asks for something or takes a view, unlike a plain question or a routine chore."""
-        parts = [part for part in sentences(self.text[:2_000]) if len(keywords(part)) >= 2]
-        plain = all(is_question(part) and not _REQUEST.search(part) for part in parts)
-        return self.telling and not (parts and plain) and bool(keywords(self.text[:400]) - _ROUTINE)
+        """Whether it asks for more than a routine chore."""
+        return self.telling and any(keywords(part) - _ROUTINE for part in self._asking)
 
     @property
     def telling(self) -> bool:
@@ -108,7 +145,7 @@ def _closing_questions(reply: str) -> list[str]:
     after = takewhile(lambda text: not is_question(text), reversed(closing))
     if sum(map(width, after)) > 400:
         return []
-    return [text for text in closing if is_question(text)] or [text for text in closing[-2:] if _OFFER.search(text)]
+    return [text for text in closing if is_question(text)] or [text for text in closing[-2:] if OFFER.search(text)]
 
 
 def _recovered(history: Sequence[Row]) -> list[Words]:
