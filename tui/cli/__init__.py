@@ -79,4 +79,5 @@ def ninefold() -> None:
 
 
 def main() -> None:
+    gc.set_threshold(50_000, 20, 100)  # Imports and sessions make many objects and almost no garbage.
     ninefold(prog_name="ninefold")
