@@ -1,5 +1,6 @@
 """The command line. Each module in commands/ is the command of that name, and loads only when it is used."""
 
+import gc
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -44,6 +45,8 @@ class Commands(click.Group):
             problem = (
                 f"{error.filename or 'A file'} cannot be used: {error.strerror}. Check its permissions and free space."
             )
+        except MemoryError:
+            problem = "There is not enough memory for this session. Close other programs, or raise the limit."
         except Exception as error:
             problem = _crash(error)
         tell(f"ninefold: {' '.join(problem.splitlines())}")
