@@ -23,6 +23,11 @@ def marks(entry: Entry) -> str:
     return " (stored only)" * entry.gone
 
 
+def standing(in_context: bool) -> str:
+    """Whether the model still has a message."""
+    return "in context" if in_context else "history"
+
+
 def short_ids(sessions: Iterable[str]) -> dict[str, str]:
     """For each long id, a prefix that no other one has."""
     lengths = dict.fromkeys(sorted(set(sessions)), SHORTEST_ID)

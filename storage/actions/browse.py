@@ -1,9 +1,9 @@
 """The list of sessions: what the catalogue has, and a glance at each file that it does not have yet."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 from ninefold.errors import NinefoldError
@@ -25,18 +25,23 @@ DAY = 86_400
 
 @dataclass(frozen=True)
 class Filter:
-    project: str = ""  # Its whole path, or a part of its name.
+    project: str = ""  # A path that it is in, or a part of its name.
     agent: str = ""  # The name of a format.
     since: float = 0
     until: float = float("inf")
     compacted: bool = False
+    folder: str = ""  # Its name exactly.
 
     def admits(self, entry: Entry) -> bool:
         return (
             self.since <= max(entry.updated, 0) < self.until
             and self.agent in ("", entry.format)
             and (entry.compactions > 0 or not self.compacted)
-            and (self.project in ("", entry.project) or self.project.casefold() in entry.folder.casefold())
+            and self.folder in ("", entry.folder)
+            and (
+                self.project.casefold() in entry.folder.casefold()
+                or PurePath(entry.project).is_relative_to(self.project)
+            )
         )
 
 
@@ -79,12 +84,13 @@ def glances(survey: Survey, files: Iterable[Found], whole: bool = False) -> Iter
             yield entry
 
 
-def read_details(workspace: Workspace, entry: Entry) -> Details:
-    """For the preview of a session that has not been catalogued yet."""
+def read_details(workspace: Workspace, entry: Entry, counted: bool) -> tuple[Details, Mapping[str, int]]:
+    """From the session itself. If `counted`, with what fills its context, which a sync is too quick to find out."""
     from storage.actions.describe import details_of
     from storage.actions.load import load_session
 
-    return details_of(load_session(workspace, Path(entry.path)))
+    session = load_session(workspace, Path(entry.path))
+    return details_of(session), session.meter.shares if counted else {}
 
 
 def resume_command(entry: Entry) -> str:

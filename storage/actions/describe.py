@@ -1,6 +1,7 @@
 """From a session as read to what the catalogue says about it."""
 
 from datetime import datetime
+from os.path import isabs
 
 from ninefold.conversation.rows import FROM_COMPACTION, Kind
 from ninefold.text import one_line
@@ -18,6 +19,7 @@ def entry_of(session: Session, stamp: Stamp, counted: bool = True) -> Entry:
     entry = Entry(str(session.path), session.format.name, session.id, stamp, session.title, conversation.project)
     entry.updated = _timestamp(transcript.updated) or stamp[1] / 1e9
     entry.compactions, entry.subagent, entry.line = len(session.compactions), transcript.subagent, session.line
+    entry.window = session.limits.window
     entry.empty = not any(_is_substance(row.kind, row.said) for row in conversation.rows)
     if reply := anchor(conversation):
         entry.tokens = reply.input + reply.output
@@ -34,12 +36,12 @@ def details_of(session: Session) -> Details:
     said = [row.said for row in history if row.said and row.kind is Kind.PROMPT]
     prompts = [text for text in said if not text.startswith(("/", "!"))] or said or [""]
     calls = [row.tool for row in reversed(history) if row.tool and not row.tool.failed]
+    changed = dict.fromkeys(change.path for call in calls for change in call.changes)
     return Details(
         first=one_line(prompts[0], PROMPT_LENGTH),
         last=one_line(prompts[-1], PROMPT_LENGTH) if prompts[1:] else "",
-        changed=list(dict.fromkeys(change.path for call in calls for change in call.changes)),
+        changed=sorted(changed, key=lambda path: isabs(path) and not path.startswith(conversation.project)),  # noqa: PTH117
         model=conversation.model,
-        window=session.limits.window,
         compact_at=session.limits.compact_at,
         assumed=session.limits.assumed,
         context=[row.number for row in conversation.context],
@@ -55,6 +57,7 @@ def _is_substance(kind: Kind, said: str) -> bool:
 
 def _timestamp(time: str) -> float:
     try:
-        return datetime.fromisoformat(time).timestamp()
+        seconds = datetime.fromisoformat(time).timestamp()
     except (ValueError, OverflowError, OSError):
         return 0
+    return seconds if 0 < seconds < 2**33 else 0

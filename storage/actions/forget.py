@@ -1,5 +1,6 @@
 """Erases a session's whole line from the store, and keeps it from being stored again."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -27,17 +28,15 @@ class Doomed:
 
     @property
     def description(self) -> str:
-        sides = f", {plural(len(self.side_files), 'side file')}" * bool(self.side_files)
-        return f"the stored copies of {plural(len(self.sessions), 'session')}{sides}, with drafts, pins, log and index"
+        sides = f" and {plural(len(self.side_files), 'side file')}" * bool(self.side_files)
+        return f"{plural(len(self.sessions), 'session')}{sides} from the store, with drafts, pins and history"
 
-    @property
-    def lost(self) -> list[str]:
-        """Those of which the store has the only copy."""
-        return [path for path in self.sessions if not Path(path).exists()]
+    def warning(self, path: str) -> str:
+        return "" if Path(path).exists() else " (the only copy)"
 
 
-def doomed(workspace: Workspace, path: Path) -> Doomed:
-    """The line, other copies of its sessions, and forks that read their history from it."""
+def doomed(workspace: Workspace, *paths: Path) -> Doomed:
+    """Their lines, other copies of those sessions, and forks that read their history from them."""
     store, survey = workspace.store, Survey(workspace)
     ids = {file.path: file.session for file in survey.files}
     ids |= {place: stored.session for place, stored in survey.stored.items() if stored.session}
@@ -45,18 +44,30 @@ def doomed(workspace: Workspace, path: Path) -> Doomed:
     # A fork's parent is its side file, but also a session in its own right.
     apart = {file.path for file in survey.in_folders}
     apart |= {place for place, entry in survey.catalogued.items() if not entry.empty and not entry.subagent}
-    line = [str(path)]
-    for member in line:
-        id = ids.get(member, "")
+    copies, forks = defaultdict[str, list[str]](list), defaultdict[str, list[str]](list)
+    for place, id in ids.items():
+        copies[id if is_unique(id) else place].append(place)
+    for owner, side in owned:
+        forks[side] += [owner] * (side in apart)
+    line: dict[str, str] = {}
+    waiting = list(map(str, paths))
+    for member in waiting:
+        if member in line:
+            continue
+        id = line[member] = ids.get(member, "")
         made = operations.creator(store, id)
         log = operations.of_line(store, made.line if made else member)
-        related = [side.path for operation in log for side in (operation.source, operation.target)]
-        related += [place for place, other in ids.items() if other == id and is_unique(id)]
-        related += [owner for owner, side in owned if side == member and member in apart]
-        line += [place for place in dict.fromkeys(related) if place not in line]
+        waiting += [side.path for operation in log for side in (operation.source, operation.target)]
+        waiting += copies[id] + forks[member]
     sides = {side for owner, side in owned if owner in line} - apart
     sides |= {side for member in line for side in _subagents(workspace, Path(member))}
-    return Doomed({member: ids.get(member, "") for member in line}, sorted(sides.difference(line)))
+    return Doomed(line, sorted(sides.difference(line)))
+
+
+def excluded(workspace: Workspace) -> list[Path]:
+    """The sessions that were stored before the config excluded their project."""
+    survey = Survey(workspace)
+    return [Path(path) for path, entry in survey.catalogued.items() if survey.unwanted.excluded(entry.project)]
 
 
 def forget(workspace: Workspace, doomed: Doomed) -> None:

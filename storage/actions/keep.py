@@ -1,5 +1,6 @@
 """Stores and indexes one session. Run as a module, it is a worker that does so for each file named on its input."""
 
+import gc
 import os
 import sys
 from pathlib import Path
@@ -8,6 +9,7 @@ import msgspec
 
 from ninefold.conversation.rows import Kind
 from ninefold.errors import NinefoldError
+from ninefold.text import plural
 from storage.actions.describe import details_of, entry_of
 from storage.actions.load import load_session
 from storage.actions.survey import Found
@@ -20,6 +22,7 @@ from storage.store.database import Store, StoreError
 from storage.workspace import Workspace
 
 REPEATS = (Kind.BRIDGE, Kind.ATTACHMENT)  # What these say is found where it was first said.
+HARMLESS = ("is empty.", "holds no messages.")  # Agents leave many such files.
 
 
 def keep(workspace: Workspace, file: Found) -> Synced:
@@ -27,9 +30,16 @@ def keep(workspace: Workspace, file: Found) -> Synced:
     path, format = Path(file.path), FORMATS[file.format]
     synced = Synced(file)
     try:
+        earlier = sources.latest(workspace.store, path)
         for place in [path] if file.gone else store_session(workspace, format, path):
-            if entry := _catalogue(workspace, place):
+            if entry := _catalogue(workspace, place, synced.notices):
                 synced.entries.append(msgspec.structs.replace(entry, gone=file.gone))
+        if (
+            earlier
+            and earlier.checksum >= 0
+            and earlier.source != (sources.latest(workspace.store, path) or earlier).source
+        ):
+            synced.notices.append(f"{path} was rewritten. Its earlier version is kept; see `ninefold restore --help`.")
     except StoreError:
         raise
     except Exception as error:
@@ -37,7 +47,7 @@ def keep(workspace: Workspace, file: Found) -> Synced:
     return synced
 
 
-def _catalogue(workspace: Workspace, path: Path) -> Entry | None:
+def _catalogue(workspace: Workspace, path: Path, notices: list[str]) -> Entry | None:
     """The new entry, unless the old one still holds."""
     store = workspace.store
     stored = sources.stored_file(store, path)
@@ -48,9 +58,14 @@ def _catalogue(workspace: Workspace, path: Path) -> Entry | None:
         session = load_session(workspace, path)
     except StoreError:
         raise
-    except NinefoldError:
-        pass  # Its bytes are kept, but it has no messages to list.
+    except NinefoldError as error:
+        if not error.cause.endswith(HARMLESS):
+            notices.append(
+                f"{path} is stored, but cannot be listed or searched. {error.cause.replace(str(path), 'It')}"
+            )
     else:
+        if lines := session.transcript.unreadable:
+            notices.append(f"{path} is stored, but {plural(len(lines), 'line')} of it cannot be read or searched.")
         entry, details = entry_of(session, stored.stamp), details_of(session)
         if made := operations.creator(store, session.id):
             entry.parent = made.source.path
@@ -71,6 +86,8 @@ def serve() -> None:
     workspace = Workspace(Store(Path(place)), config)
     # Whatever a power cut takes back, the next sync stores again.
     workspace.store.query("PRAGMA synchronous = NORMAL")
+    workspace.store.query("PRAGMA wal_autocheckpoint = 4000")  # Each one waits for the disk.
+    gc.freeze()
     for line in sys.stdin.buffer:
         try:
             answer: object = keep(workspace, msgspec.json.decode(line, type=Found))

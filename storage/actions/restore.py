@@ -56,12 +56,21 @@ def restore(workspace: Workspace, path: Path, version: int | None = None, to: Pa
 
 
 def restore_all(workspace: Workspace) -> Iterator[Restored]:
-    """Every file that is gone, but for those that a rollback withdrew."""
+    """Every file that is gone, but for those that a rollback withdrew. One that fails does not stop the rest."""
     survey = Survey(workspace)
+    failures = []
     for file in survey.files:
         made = operations.creator(workspace.store, file.session) if file.gone else None
         if file.gone and not Path(file.path).exists() and not (made and survey.withdrawn(made.line, file.path)):
-            yield restore(workspace, Path(file.path))
+            try:
+                yield restore(workspace, Path(file.path))
+            except sources.DamagedCopy as error:
+                failures.append(error.cause)
+            except OSError as error:
+                failures.append(f"{file.path} cannot be written: {error.strerror}.")
+    if failures:
+        cause = f"{plural(len(failures), 'session')} could not be restored. {failures[0]}"
+        raise NinefoldError(cause, "The others are back; `ninefold list` marks these as stored only.")
 
 
 def _create(path: Path, content: BinaryIO) -> None:

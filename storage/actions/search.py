@@ -1,10 +1,11 @@
-"""Finds messages in every session, the newest first. Where there are too many, the likeliest of each are taken."""
+"""Finds messages in every session. Where there are too many, the likeliest of each session are taken."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
 
 from ninefold.conversation.rows import Kind, Row
+from storage.actions.browse import ORDERS
 from storage.store import catalogue, operations, pages
 from storage.store.catalogue import Entry
 from storage.store.pages import Passage
@@ -14,6 +15,7 @@ from storage.workspace import Workspace
 SHARE = 5  # Hits from one session, when others are waiting for room.
 BEFORE, AFTER = 30, 200  # A snippet's characters around the match.
 EXCERPT = 3_000
+_NEWEST = ORDERS["newest"]
 _RANKS = {Kind.PROMPT: 0, Kind.REPLY: 1, Kind.CALL: 2}
 
 
@@ -48,7 +50,7 @@ def search(
     sessions = [known[path] for path in candidates if path in known and admits(known[path])]
     found: list[tuple[Entry, list[Passage]]] = []
     shared = 0
-    for entry in sorted(sessions, key=lambda entry: (entry.updated, entry.stamp[1]), reverse=True):
+    for entry in sorted(sessions, key=partial(_place, query)):
         matching: list[Passage] = []
         for page in candidates[entry.path]:
             if cancelled():
@@ -61,7 +63,7 @@ def search(
         results.more |= bool(limit and len(matching) > limit)
         found += [(entry, matching[:limit])] if matching else []
         shared += min(len(matching), SHARE)
-    found.sort(key=lambda pair: not query.is_together(pair[1][0].text))
+    found.sort(key=lambda pair: not (query.matches(pair[0].title) or query.is_together(pair[1][0].text)))
     room = limit or sum(len(matching) for _, matching in found)
     spare = max(0, room - shared)
     for entry, matching in found:
@@ -70,6 +72,15 @@ def search(
         results.more |= count < len(matching)
         results.hits += _hits(workspace, query, entry, matching[:count], known)
     return results
+
+
+def titled(query: Query, entries: Iterable[Entry]) -> list[Entry]:
+    """The listed sessions whose title matches, the newest first."""
+    return sorted((entry for entry in entries if query and entry.listed and query.matches(entry.title)), key=_NEWEST)
+
+
+def _place(query: Query, entry: Entry) -> tuple[bool, object]:
+    return not query.matches(entry.title), _NEWEST(entry)
 
 
 def _rank(query: Query, passage: Passage) -> tuple[bool, int, int]:
@@ -110,7 +121,9 @@ def _head(workspace: Workspace, entry: Entry, known: dict[str, Entry]) -> tuple[
 def _around(query: Query, text: str) -> tuple[str, str]:
     """The snippet and the excerpt."""
     start, end = query.spans(text, most=1)[0]
-    left, right = max(0, start - BEFORE), end + AFTER
+    # Counted in bytes, so that the match stays in view after wide characters too.
+    left = start - len(text[max(0, start - BEFORE) : start].encode()[-BEFORE:].decode(errors="ignore"))
+    right = end + AFTER
     if left and (space := text.find(" ", left, start)) >= 0:
         left = space
     snippet = "…" * bool(left) + " ".join(text[left:right].split()) + "…" * (right < len(text))

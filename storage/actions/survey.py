@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from ninefold.text import well_formed
+from ninefold.text import one_line, well_formed
 from storage.actions.unwanted import Unwanted, is_unique
 from storage.formats import FORMATS
 from storage.formats.format import Format
@@ -67,9 +67,12 @@ class Survey:
     def entries(self) -> list[Entry]:
         """What the catalogue has on the sessions that can be listed or searched, outdated or not."""
         entries: dict[str, Entry] = {}
+        titles = {name: format.titles() for name, format in FORMATS.items()}
         for file in self.files:
             if entry := self.catalogued.get(file.path):
                 entry.gone = file.gone
+                if title := titles[file.format].get(entry.session):  # A rename that left the file as it was.
+                    entry.title = one_line(title, 100)
                 # A session that was moved and then deleted is stored under both paths.
                 entries.setdefault(file.session if file.gone and is_unique(file.session) else file.path, entry)
         return list(filter(self.admits, entries.values()))
@@ -80,9 +83,10 @@ class Survey:
         )
 
     def has_new_side_files(self, file: Found) -> bool:
-        for side in FORMATS[file.format].side_files(Path(file.path)) if not file.gone else ():
+        format = FORMATS[file.format]
+        for side in format.side_files(Path(file.path)) if not file.gone else ():
             stored = self.stored.get(str(side)) or self.stored.get(str(side.resolve()))
-            if (not stored or stored.stamp != stamp_of(side)) and not self.unwanted.forgotten(side, ""):
+            if (not stored or stored.stamp != stamp_of(side)) and not self.unwanted.side_file(format, side):
                 return True
         return False
 
@@ -98,6 +102,7 @@ def _in_folder(format: Format) -> Iterator[Found]:
     resolved = cache(os.path.realpath)  # Once a folder, not once a file.
     for path in format.files():
         folder, name = os.path.split(path)
-        place = os.path.realpath(path) if path.is_symlink() else f"{resolved(folder)}{os.sep}{name}"
-        if (stamp := stamp_of(place)) and well_formed(place) == place:
+        place = f"{resolved(folder)}{os.sep}{name}"
+        stamp = stamp_of(place, follow=False) or stamp_of(place := os.path.realpath(place))
+        if stamp and (place.isascii() or well_formed(place) == place):
             yield Found(place, format.name, format.id_of(path), stamp)

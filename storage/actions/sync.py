@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from ninefold.errors import NinefoldError
 from storage.actions.survey import Found, Survey
-from storage.actions.unwanted import Unwanted
+from storage.actions.unwanted import Unwanted, is_conversation
 from storage.formats import FORMATS, HEAD, format_of
 from storage.formats.format import Format
 from storage.store import sources
@@ -20,7 +20,8 @@ SMALL = 2**24  # Bytes that take less time to store than workers take to start.
 class Synced(Struct):
     file: Found
     entries: list[Entry] = []  # Its own and its subagents', where they changed.
-    problem: str = ""
+    problem: str = ""  # Why it was not stored.
+    notices: list[str] = []
 
 
 def pending(survey: Survey, side_files: bool = True) -> list[Found]:
@@ -45,6 +46,20 @@ def sync(workspace: Workspace, files: Sequence[Found], background: bool = False)
         yield from (keep(workspace, file) for file in files)
 
 
+def start_again(workspace: Workspace) -> list[str]:
+    """Has the next sync make all derived data anew, and replace damaged copies. Says which those are."""
+    from storage.store.erase import erase_derived
+
+    damaged = []
+    for path in sources.stored_files(workspace.store):
+        try:
+            sources.verify(workspace.store, Path(path))
+        except sources.DamagedCopy as error:
+            damaged += [f"{error.cause} Its file is {'stored again' if sources.stamp_of(path) else 'gone'}."]
+    erase_derived(workspace.store)
+    return damaged
+
+
 def sync_session(workspace: Workspace, path: Path) -> bool:
     """Store one session's new bytes and its side files, without indexing. False if it is forgotten or excluded."""
     path = path.resolve()
@@ -60,8 +75,8 @@ def store_session(workspace: Workspace, format: Format, path: Path) -> list[Path
         return []
     known = sources.stored_file(store, path)
     sources.keep_file(store, path, format.name, (known and known.session) or format.id_of(path))
-    sides = {side.resolve(): format.id_of(side) * (side.suffix == path.suffix) for side in format.side_files(path)}
-    sides = {side: session for side, session in sides.items() if not unwanted.forgotten(side, session)}
+    wanted = (side for side in format.side_files(path) if not unwanted.side_file(format, side))
+    sides = {side.resolve(): format.id_of(side) * is_conversation(side) for side in wanted}
     sources.add_side_files(store, path, sides)
     for side, session in sides.items():
         sources.keep_file(store, side, format.name, session)
@@ -78,8 +93,8 @@ def first_run_notice(survey: Survey) -> str:
     if survey.catalogued or not survey.files:
         return ""
     return (
-        f"ninefold keeps compressed copies of your sessions in {survey.workspace.store.path}, on this machine only. "
-        "`ninefold forget` erases one; `exclude` in the config leaves projects out."
+        "Agents delete old sessions, so ninefold keeps compressed copies, on this machine only, in "
+        f"{survey.workspace.store.path}. `exclude` in the config leaves projects out."
     )
 
 

@@ -1,9 +1,11 @@
 """The sessions that are never stored or listed: those that were forgotten, and those of excluded projects."""
 
+from contextlib import suppress
 from fnmatch import fnmatch
 from os.path import expanduser
 from pathlib import Path, PurePath
 
+from ninefold.errors import NinefoldError
 from storage.formats.format import Format
 from storage.workspace import Workspace
 
@@ -11,6 +13,10 @@ from storage.workspace import Workspace
 def is_unique(session: str) -> bool:
     """Whether an id names one session wherever its file is moved. A short one may be only a file's name."""
     return len(session) >= 32
+
+
+def is_conversation(side_file: Path) -> bool:
+    return ".jsonl" in side_file.suffixes
 
 
 class Unwanted:
@@ -35,3 +41,10 @@ class Unwanted:
         from storage.actions.glance import glance
 
         return self.excluded(glance(format, path).conversation.project)
+
+    def side_file(self, format: Format, path: Path) -> bool:
+        """One that is a conversation too can belong to another project, as the parent of a fork can."""
+        with suppress(NinefoldError):
+            if is_conversation(path):
+                return self.file(format, path.resolve())
+        return self.forgotten(path.resolve(), "")

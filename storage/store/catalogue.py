@@ -1,5 +1,6 @@
 """What is known about each session without opening it. All of it can be rebuilt from the sources."""
 
+import re
 from functools import cache
 from pathlib import Path
 from typing import TypeVar
@@ -11,13 +12,16 @@ from storage.store.database import Store
 from storage.store.sources import Stamp
 
 T = TypeVar("T")
-EDITION = 2  # Raise it when reading or indexing changes: every session is then catalogued again.
+EDITION = 3  # Raise it when reading or indexing changes: every session is then catalogued again.
+_WORK_TREE = re.compile(r"/([^/.][^/]*)/(?:\.worktrees(?:/[^/]+)?|\.\w+/worktrees)/([^/]+)$")
 
 
 @cache
 def folder_name(project: str) -> str:
-    """A project's short name. A numbered work tree is known by the folder above it too."""
-    parts = project.replace("\\", "/").rstrip("/").split("/")
+    """A project's short name. A work tree, or a folder with only a number, is known by its repository too."""
+    if tree := _WORK_TREE.search(project := project.replace("\\", "/").rstrip("/")):
+        return f"{tree[1]}/{tree[2]}"
+    parts = project.split("/")
     return "/".join(parts[-2:]) if parts[-1].isdecimal() else parts[-1]
 
 
@@ -33,6 +37,7 @@ class Entry(Struct, array_like=True, gc=False):
     updated: float = 0
     tokens: int = 0  # Zero if it is not known yet.
     estimated: bool = False
+    window: int = 0
     compactions: int = 0
     empty: bool = True
     subagent: bool = False
@@ -58,9 +63,8 @@ class Details(Struct):
     last: str = ""
     changed: list[str] = []
     model: str = ""
-    window: int = 0
     compact_at: int = 0
-    assumed: bool = True  # Whether the window is.
+    assumed: bool = True  # Whether the size of the window is.
     context: list[int] = []  # The numbers of the rows that the model would be sent.
 
 

@@ -2,6 +2,7 @@
 
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 MOVE_ASIDE = "It was left as it is; move it aside to start a new one, or set NINEFOLD_HOME."
+REBUILD = "Run `ninefold sync --rebuild`."
 SCHEMA = 3  # The number of migrations, kept in the file so that opening it needs no slow import.
 
 
@@ -51,6 +53,7 @@ class Store:
 
     def scrub(self) -> bool:
         """Leave deleted rows neither in the file nor in its log. False if a reader is in the way."""
+        self.query("VACUUM")  # secure_delete misses the copy that a row leaves behind when it moves to another page.
         ((busy, *_),) = self.query("PRAGMA wal_checkpoint(TRUNCATE)")
         return not busy
 
@@ -96,26 +99,52 @@ class Store:
         if version < SCHEMA:
             from storage.store.migrations import migrations
 
-            connection.execute("PRAGMA journal_mode = WAL")
+            if (
+                not version
+                and connection.execute(
+                    "SELECT 1 FROM sqlite_schema, pragma_user_version WHERE NOT user_version"
+                ).fetchone()
+            ):
+                raise StoreError(f"The store {self.path} is another program's database.", MOVE_ASIDE)
+            self._use_log(connection)
             with self._transaction() as db:
                 migrations.apply(db)
                 db.execute(f"PRAGMA user_version = {SCHEMA}")
+
+    def _use_log(self, connection: sqlite3.Connection) -> None:
+        """SQLite does not wait for this lock, which another process may hold while it creates the same file."""
+        deadline = time.monotonic() + self._patience
+        while True:
+            try:
+                connection.executescript("PRAGMA page_size = 8192; PRAGMA journal_mode = WAL")
+                return
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorname != "SQLITE_BUSY" or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.01)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:
             yield
+        except UnicodeDecodeError as error:
+            if b"malformed database" not in error.object:  # SQLite's own complaint can quote the damaged bytes.
+                raise
+            raise StoreError(f"The store {self.path} is damaged.", MOVE_ASIDE) from None
         except sqlite3.DatabaseError as error:
             name = getattr(error, "sqlite_errorname", "")
             if name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
                 step = "Another ninefold is writing to it; try again in a moment."
-            elif name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
-                step = MOVE_ASIDE
+            elif name == "SQLITE_CORRUPT_VTAB":
+                step = REBUILD
             elif name.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN")):
                 step = "Free some space or make its folder writable, or set NINEFOLD_HOME."
-            else:
+            elif isinstance(error, sqlite3.IntegrityError | sqlite3.ProgrammingError):
                 raise
-            raise StoreError(f"The store {self.path} cannot be used: {error}.", step) from None
+            else:  # Damage can also show as a missing table, or as text that is not UTF-8.
+                step = MOVE_ASIDE
+            reason = str(error).partition(" with text ")[0]
+            raise StoreError(f"The store {self.path} cannot be used: {reason}.", step) from None
 
 
 def decoded(store: Store, body: bytes, type: type[T]) -> T:

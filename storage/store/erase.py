@@ -1,7 +1,9 @@
 """Removes every trace of some files' text from the store."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
+from sqlite3 import OperationalError
 
 from storage.store import pages
 from storage.store.database import Store
@@ -35,4 +37,7 @@ def erase_derived(store: Store) -> None:
     with store.write() as db:
         db.execute("DELETE FROM catalogue")
         db.execute("DELETE FROM pages")
+        # FTS5 cannot even empty itself while its structure record is damaged. This is the record of an empty index.
+        with suppress(OperationalError):
+            db.execute("REPLACE INTO page_terms_data VALUES (10, zeroblob(7))")
         db.execute("INSERT INTO page_terms (page_terms) VALUES ('delete-all')")

@@ -14,11 +14,11 @@ from msgspec import Struct
 
 from ninefold.conversation.rows import Kind, Row, Tool
 from storage.store import sources
-from storage.store.database import Store, StoreError
+from storage.store.database import REBUILD, Store, StoreError
 from storage.store.words import Query, terms
 
-PAGE = 2**16  # Characters.
-BATCH = 16  # Pages in one transaction.
+PAGE = 2**17  # Characters.
+BATCH = 8  # Pages in one transaction.
 
 
 class Passage(Struct, array_like=True, gc=False):
@@ -51,8 +51,8 @@ def index(store: Store, path: Path, rows: Iterable[Row]) -> None:
     """Only pages that differ are written, so a file that grew costs its last page and the new ones."""
     import zstandard
 
-    compress = zstandard.ZstdCompressor(sources.LEVEL).compress
-    stale = dict(store.query("SELECT first, digest FROM pages WHERE path = ?", [str(path)]))
+    compress = zstandard.ZstdCompressor(write_checksum=True).compress
+    stale = _digests(store, path)
     changed = (
         (page[0].number, digest, compress(data), _terms(page))
         for page in _paged(rows)
@@ -74,8 +74,9 @@ def index(store: Store, path: Path, rows: Iterable[Row]) -> None:
 def remove(store: Store, path: Path, firsts: Sequence[int] | None = None) -> None:
     """The pages that start at these rows, or all of them."""
     with store.write() as db:
-        for id, first in store.query("SELECT id, first FROM pages WHERE path = ?", [str(path)]):
-            if firsts is None or first in firsts:
+        for first in _digests(store, path) if firsts is None else firsts:
+            for (id,) in store.query("SELECT id FROM pages WHERE path = ? AND first = ?", [str(path), first]):
+                # FTS5 must be told the very words that it was given, so a change to `terms` needs an emptied index.
                 words = _terms(passages(store, id))
                 db.execute("INSERT INTO page_terms (page_terms, rowid, terms) VALUES ('delete', ?, ?)", [id, words])
                 db.execute("DELETE FROM pages WHERE id = ?", [id])
@@ -106,9 +107,12 @@ def passages(store: Store, page: int) -> list[Passage]:
     rows = store.query("SELECT data FROM page_texts WHERE page = ?", [page])
     try:
         return _DECODER.decode(zstandard.decompress(rows[0][0])) if rows else []
-    except (ValueError, zstandard.ZstdError):
-        step = "Run `ninefold sync --rebuild`."
-        raise StoreError(f"The search index in {store.path} is damaged.", step) from None
+    except (ValueError, TypeError, MemoryError, zstandard.ZstdError):
+        raise StoreError(f"The search index in {store.path} is damaged.", REBUILD) from None
+
+
+def _digests(store: Store, path: Path) -> dict[int, int]:
+    return dict(store.query("SELECT first, digest FROM pages WHERE path = ?", [str(path)]))
 
 
 def _terms(page: Iterable[Passage]) -> str:

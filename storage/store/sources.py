@@ -1,8 +1,8 @@
 """Each session's bytes, compressed and added to as the file grows."""
 
-import io
 import os
 import zlib
+from collections import deque
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from stat import S_ISREG
@@ -13,13 +13,17 @@ from msgspec.structs import replace
 
 from ninefold.errors import NinefoldError
 from storage.store.database import Store
+from storage.streams import joined
 
 CHUNK = 4 * 2**20
 BATCH = 8  # Chunks in one transaction.
-LEVEL = 5
 
 Stamp = tuple[int, int]
 """A file's size and the time of its last change, in nanoseconds."""
+
+
+class DamagedCopy(NinefoldError):
+    pass
 
 
 class Snapshot(Struct, frozen=True):
@@ -64,10 +68,10 @@ def _stored(store: Store, where: str, parameters: list[str]) -> dict[str, Stored
     return {path: StoredFile(format, session, (size, modified)) for path, format, session, size, modified in rows}
 
 
-def stamp_of(path: Path | str) -> Stamp | None:
+def stamp_of(path: Path | str, follow: bool = True) -> Stamp | None:
     """None unless it is a regular file."""
     try:
-        status = os.stat(path)  # noqa: PTH116
+        status = os.stat(path, follow_symlinks=follow)  # noqa: PTH116
     except OSError:
         return None
     return (status.st_size, status.st_mtime_ns) if S_ISREG(status.st_mode) else None
@@ -115,7 +119,9 @@ def _compressed(stream: BinaryIO, kept: Snapshot) -> tuple[list[tuple[int, bytes
     """The next batch of chunks with their starts, and the snapshot that they lead to."""
     import zstandard
 
-    compressor = zstandard.ZstdCompressor(LEVEL, write_checksum=True)
+    # Agents record much of their text twice, far apart. A wide window finds that at half the cost of a higher level.
+    wide = zstandard.ZstdCompressionParameters.from_level(3, window_log=22, hash_log=18, write_checksum=True)
+    compressor = zstandard.ZstdCompressor(compression_params=wide)
     chunks: list[tuple[int, bytes]] = []
     while len(chunks) < BATCH and (data := stream.read(CHUNK)):
         chunks.append((kept.size, compressor.compress(data)))
@@ -143,7 +149,18 @@ def starts_with(stream: BinaryIO, snapshot: Snapshot) -> bool:
 
 
 def stored_bytes(store: Store, snapshot: Snapshot) -> BinaryIO:
-    return io.BufferedReader(_Joined(_chunks(store, snapshot)), 2**20)
+    return joined(_chunks(store, snapshot))
+
+
+def verify(store: Store, path: Path) -> None:
+    """Read the latest copy through. A damaged one stays, but the next sync starts a new version after it."""
+    if snapshot := latest(store, path):
+        try:
+            deque(_chunks(store, snapshot), maxlen=0)
+        except DamagedCopy:
+            with store.write() as db:
+                db.execute("UPDATE sources SET checksum = -1, modified = 0 WHERE id = ?", [snapshot.source])
+            raise
 
 
 def _chunks(store: Store, snapshot: Snapshot) -> Iterator[bytes]:
@@ -154,23 +171,8 @@ def _chunks(store: Store, snapshot: Snapshot) -> Iterator[bytes]:
         rows = store.query("SELECT data FROM chunks WHERE source = ? AND start = ?", [snapshot.source, start])
         try:
             data = zstandard.decompress(rows[0][0])[: snapshot.size - start]
-        except (IndexError, zstandard.ZstdError):
-            cause = f"The stored copy of {snapshot.path} is damaged."
-            raise NinefoldError(cause, "Forget the session, then open the agent's own file again.") from None
+        except (IndexError, TypeError, MemoryError, zstandard.ZstdError):
+            step = "If the agent's file is still there, `ninefold sync --rebuild` stores it again."
+            raise DamagedCopy(f"The stored copy of {snapshot.path} is damaged.", step) from None
         start += len(data)
         yield data
-
-
-class _Joined(io.RawIOBase):
-    def __init__(self, chunks: Iterator[bytes]) -> None:
-        self._chunks = chunks
-        self._current = io.BytesIO()
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
-        if count := self._current.readinto(buffer):
-            return count
-        self._current = io.BytesIO(next(self._chunks, b""))
-        return self._current.readinto(buffer)

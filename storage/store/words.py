@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import filterfalse
 from operator import itemgetter
 
 LONGEST = 16  # The index keeps only this much of a word; the text itself settles the rest.
@@ -34,9 +35,10 @@ def terms(text: str) -> str:
         end = data.find(b" ", start + 2**20) + 1 or len(data)
         pieces.update(data[start:end].split())
         start = end
-    plain = set(filter(bytes.isascii, pieces))
-    foreign = b" ".join(pieces - plain).decode().casefold()
-    return " ".join([b" ".join(map(_shortened, plain)).decode(), *map(_shortened, set(_words(foreign)))])
+    foreign = list(filterfalse(bytes.isascii, pieces))
+    pieces.difference_update(foreign)
+    words = set(_words(b" ".join(foreign).decode().casefold()))
+    return " ".join([b" ".join(map(_shortened, pieces)).decode(), *map(_shortened, words)])
 
 
 @dataclass(frozen=True)
@@ -113,3 +115,12 @@ class Query:
         if self.parts[1:] and (together := self._together.search(folded)):
             found.insert(0, together.span())
         return [(unfolded(start), unfolded(end)) for start, end in found]
+
+    def split(self, text: str) -> Iterator[tuple[str, bool]]:
+        """The text in pieces, each with whether it is a match."""
+        position = 0
+        for start, end in sorted(self.spans(text)):
+            if start >= position:
+                yield from ((text[position:start], False), (text[start:end], True))
+                position = end
+        yield text[position:], False

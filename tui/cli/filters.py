@@ -31,8 +31,8 @@ def _project(text: str) -> str:
 def filter_options(command: Callable[..., None]) -> Callable[..., None]:
     """The command gets them as one argument, `filter`."""
 
-    @click.option("--project", type=_project, metavar="NAME", help="A part of its folder's name, or its path.")
-    @click.option("--agent", type=click.Choice(list(FORMATS)))
+    @click.option("--project", type=_project, metavar="NAME", help="A part of its name, or a folder that it is in.")
+    @click.option("--agent", type=click.Choice(list(FORMATS)), help="Only this agent's sessions.")
     @click.option("--since", type=_time, metavar="WHEN", help="Last used on or after 2026-03-01, or within 3d.")
     @click.option("--until", type=_time, metavar="WHEN", help="Last used before then.")
     @click.option("--compacted", is_flag=True, help="Only sessions that have compactions.")

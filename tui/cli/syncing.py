@@ -11,18 +11,19 @@ from ninefold.text import plural
 from storage.actions.survey import Found, Survey
 from storage.actions.sync import Synced, first_run_notice, sync
 from storage.store.database import StoreError
-from tui.cli.output import tell
+from tui.cli.output import is_terminal, tell
 
 QUIET = 0.5  # Seconds before progress appears.
+SELDOM = 5
 
 
 def sync_with_progress(survey: Survey, files: Sequence[Found]) -> list[Synced]:
     """Progress is one line on a terminal, and a line every few seconds elsewhere."""
     if files and (notice := first_run_notice(survey)):
         tell(notice)
-    terminal, total = sys.stderr.isatty(), sum(file.stamp[0] for file in files)
+    terminal, total = is_terminal(sys.stderr), sum(file.stamp[0] for file in files)
     done: list[Synced] = []
-    size, due, shown = 0, time.monotonic() + QUIET, ""
+    size, due, shown = 0, time.monotonic() + (QUIET if terminal else SELDOM), ""
     try:
         with closing(sync(survey.workspace, files)) as steps:
             for synced in steps:
@@ -31,13 +32,13 @@ def sync_with_progress(survey: Survey, files: Sequence[Found]) -> list[Synced]:
                 if time.monotonic() > due:
                     shown = f"Storing {len(done):,} of {plural(len(files), 'session')} · {size / max(total, 1):.0%}"
                     click.echo("\r" * terminal + shown, nl=not terminal, err=True)
-                    due = time.monotonic() + (0.1 if terminal else 5)
+                    due = time.monotonic() + (0.1 if terminal else SELDOM)
     except KeyboardInterrupt:
         tell("", f"Stopped after {plural(len(done), 'session')}. The next sync goes on from there.")
         raise click.exceptions.Exit(130) from None
     if shown and terminal:
         click.echo(f"\r{' ' * len(shown)}\r", nl=False, err=True)
-    tell(*(synced.problem for synced in done if synced.problem))
+    tell(*(text for synced in done for text in (*synced.notices, synced.problem) if text))
     return done
 
 

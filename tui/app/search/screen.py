@@ -12,7 +12,8 @@ from textual.content import Content
 from textual.widgets import Input
 
 from ninefold.text import plural
-from storage.actions.search import Results, search
+from storage.actions.search import Hit, Results, search, titled
+from storage.store.catalogue import Entry
 from storage.store.words import Query
 from tui.app.keys import key
 from tui.app.page import Page
@@ -20,16 +21,17 @@ from tui.app.search.hits import HitList, excerpt
 from tui.app.sessions.drawing import banner
 from tui.app.sessions.filters import View
 from tui.app.sessions.library import Library
+from tui.app.sessions.preview import PreviewPane
 from tui.app.spans import clean
 from tui.app.widgets.key_bar import KeyBar
 from tui.app.widgets.lines import Lines
-from tui.app.widgets.text_view import TextView
 from tui.display import moment
 
 LIMIT = 150
+MOST_TITLES = 8
 ADVICE = (
-    "Type to search prompts, replies, tool input and tool output. A message must have every word, and a word may be "
-    'the start of a longer one. src/cart.py, to_cents and "a quoted phrase" are found as written.'
+    "Type to search titles, prompts, replies, tool input and tool output. A message must have every word, and a word "
+    'may be the start of a longer one. src/cart.py, to_cents and "a quoted phrase" are found as written.'
 )
 
 
@@ -40,7 +42,7 @@ class QueryField(Input):
 class SearchScreen(Page):
     """`library` gives what the list knows now, because storing goes on while the user types."""
 
-    HELP = f"{ADVICE}\n\n`in context` means that the model still has the message; `out` means that it no longer does."
+    HELP = f"{ADVICE}\n\n`in context` means that the model still has the message; `history`, that it no longer does."
     CSS_PATH = "screen.tcss"
     AUTO_FOCUS = "QueryField"
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]
@@ -57,9 +59,9 @@ class SearchScreen(Page):
         self._searched: Library | None = None
         self._cancel = Event()
         self._count = ""
-        self._banner, self.hits, self._excerpt = Lines(classes="banner"), HitList(), TextView(classes="pane")
+        self._banner, self.hits, self._excerpt = Lines(classes="banner"), HitList(), PreviewPane(classes="pane")
         self._field = QueryField(placeholder="Search every message", classes="field", select_on_focus=False)
-        self._field.cursor_blink = False
+        self._field.cursor_blink = self._excerpt.can_focus = False
         self.hits.empty = ADVICE
 
     def compose(self) -> ComposeResult:
@@ -89,16 +91,22 @@ class SearchScreen(Page):
         library = self._searched = self._library()
         query, admits, workspace = Query(self._field.value), self._view.filter.admits, self.workspace
 
-        def work() -> Results:
-            cancel.wait(0.03)  # The letter is drawn first, and the next one may be on its way.
-            return search(workspace, query, library.entries.values(), LIMIT, admits, cancel.is_set)
+        def work() -> tuple[list[Entry], Results]:
+            if cancel.wait(0.03):  # The letter is drawn first, and the next one may be on its way.
+                return [], Results()
+            results = search(workspace, query, library.entries.values(), LIMIT, admits, cancel.is_set)
+            shown = {hit.entry.path for hit in results.hits}
+            others = (entry for entry in library.entries.values() if entry.path not in shown and admits(entry))
+            return titled(query, others)[:MOST_TITLES], results
 
         self.job(work, partial(self._found, query, typed), label="Searching" * typed, group="search")
 
-    def _found(self, query: Query, typed: bool, results: Results) -> None:
+    def _found(self, query: Query, typed: bool, found: tuple[list[Entry], Results]) -> None:
+        titles, results = found
         waiting = " Sessions are still being stored, and are searched as they arrive." * bool(self._library().doing)
         self.hits.empty = f"No message matches.{waiting}" if query else ADVICE
-        self.hits.show_hits(query, results.hits, None if typed else self.hits.hit)
+        self.hits.show_hits(query, titles, results.hits, hold=not typed)
+        self.set_class(bool(self.hits.items), "-found")
         count, sessions = len(results.hits), len({hit.entry.path for hit in results.hits})
         self._count = f"{'the first ' * results.more}{plural(count, 'message')} in {plural(sessions, 'session')}"
         self._count *= bool(count)
@@ -106,13 +114,16 @@ class SearchScreen(Page):
 
     def _show_banner(self) -> None:
         usual = View(self._view.order).labels.values()
-        filters = [label.removeprefix("[x] ") for label in self._view.labels.values() if label not in usual]
+        filters = [label for label in self._view.labels.values() if label not in usual]
         self._banner.show(partial(banner, self._library(), " · ".join(filter(None, ["search", *filters, self._count]))))
 
     def on_line_list_moved(self) -> None:
-        hit = self.hits.hit
-        self._excerpt.show(partial(excerpt, self.hits.sought, hit) if hit else lambda width: ())
-        title = f"#{hit.number} · {moment(hit.row.time)}".rstrip(" ·") if hit else ""
+        item, title = self.hits.current, ""
+        if isinstance(item, Entry):
+            self._excerpt.follow(item, brief=self.has_class("-narrow"), busy=True)
+        elif isinstance(item, Hit):
+            self._excerpt.clear(partial(excerpt, self.hits.sought, item))
+            title = f"#{item.number} · {moment(item.row.time)}".rstrip(" ·")
         self._excerpt.border_title = Content(clean(title))
 
     def on_input_submitted(self) -> None:
@@ -122,8 +133,11 @@ class SearchScreen(Page):
             self.hits.action_choose()
 
     def on_line_list_chosen(self) -> None:
-        if hit := self.hits.hit:
-            self.shell.open_session(Path(hit.head.path), hit.number)
+        item = self.hits.current
+        if isinstance(item, Hit):
+            self.shell.open_session(Path(item.head.path), item.number)
+        elif isinstance(item, Entry):
+            self.shell.open_session(Path(item.path))
 
     def action_move(self, step: int) -> None:
         self.hits.action_move(step)

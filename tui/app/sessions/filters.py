@@ -4,14 +4,16 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+from rich.cells import cell_len
 from textual import events
 from textual.message import Message
 
+from ninefold.text import one_line, plural
 from storage.actions.browse import ORDERS, Filter, days_ago
 from storage.formats import FORMATS
-from storage.store.catalogue import Entry, folder_name
+from storage.store.catalogue import Entry
 from tui.app.keys import available
-from tui.app.spans import Line, Span, fit, width_of
+from tui.app.spans import Line, Span, width_of
 from tui.app.widgets.lines import Lines
 
 PERIODS = {"any time": 0, "last 24 hours": 1, "last 7 days": 7, "last 30 days": 30, "over 30 days ago": -30}
@@ -20,7 +22,7 @@ PERIODS = {"any time": 0, "last 24 hours": 1, "last 7 days": 7, "last 30 days": 
 @dataclass(frozen=True)
 class View:
     order: str = "newest"
-    project: str = ""
+    project: str = ""  # Its name. Several checkouts can share one.
     agent: str = ""
     period: str = "any time"
     compacted: bool = False
@@ -29,7 +31,7 @@ class View:
     def filter(self) -> Filter:
         days = PERIODS[self.period]
         since, until = days_ago(days) if days > 0 else 0, days_ago(-days) if days < 0 else float("inf")
-        return Filter(self.project, self.agent, since, until, self.compacted)
+        return Filter("", self.agent, since, until, self.compacted, self.project)
 
     @property
     def narrowed(self) -> bool:
@@ -40,10 +42,10 @@ class View:
         """By the action that changes each."""
         return {
             "sort": f"{self.order} first" if self.order.endswith("est") else f"by {self.order}",
-            "project": folder_name(self.project)[:20] or "all projects",
+            "project": one_line(self.project, 20) or "all projects",
             "agent": FORMATS[self.agent].agent if self.agent else "all agents",
             "period": self.period,
-            "compacted": f"[{'x' if self.compacted else ' '}] compacted",
+            "compacted": "compacted only" if self.compacted else "compacted or not",
         }
 
 
@@ -67,9 +69,11 @@ class FilterBar(Lines):
 
     def choose_project(self, entries: Iterable[Entry]) -> None:
         newest = sorted(entries, key=ORDERS["newest"])
-        counts = Counter(entry.project for entry in newest if entry.listed and entry.project)
+        counts = Counter(entry.folder for entry in newest if entry.listed and entry.project)
         options = {
-            f"{fit(folder_name(project), 22)} {count:>5,}  {project}": replace(self.view, project=project)
+            f"{project}{' ' * (40 - cell_len(project))}  {plural(count, 'session')}": replace(
+                self.view, project=project
+            )
             for project, count in counts.items()
         }
         self._choose("Project", {"all projects": replace(self.view, project="")} | options)
@@ -96,15 +100,23 @@ class FilterBar(Lines):
         self.app.push_screen(Choose(heading, list(options)), chosen)
 
     def _draw_view(self, width: int) -> list[Line]:
+        line = self._spans(width, terse=False)
+        return [line if width_of(line) <= width + 2 else self._spans(width, terse=True)]
+
+    def _spans(self, width: int, terse: bool) -> Line:
+        """If `terse`, what is as usual shows only its name."""
         keys, usual = available(self.screen), View().labels
+        gap = "   " if width > 90 else "  "
         spans: list[Span] = []
         self._targets = []
         for action, label in self.view.labels.items():
             for binding in keys.get(action, [])[:1]:
                 spans += [(f"{self.app.get_key_display(binding)} ", "bold accent")]
                 spans += [
-                    (label, "muted" if label == usual[action] else "bold warn"),
-                    ("   " if width > 90 else "  ", ""),
+                    (binding.description if terse else label, "muted")
+                    if label == usual[action]
+                    else (label, "bold warn")
                 ]
+                spans += [(gap, "")]
                 self._targets.append((width_of(spans), binding.key))
-        return [spans]
+        return spans

@@ -12,7 +12,7 @@ from storage.actions.sync import first_run_notice, pending, sync
 from storage.store.catalogue import Entry
 from storage.workspace import Workspace
 
-SCREENFUL = 60
+SCREENFUL = 40
 PAUSE = 0.4  # Seconds between updates.
 
 
@@ -22,7 +22,8 @@ class Library:
     doing: str = ""  # Empty once there is nothing left to do.
     done: int = 0
     total: int = 0
-    notices: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    greeting: str = ""  # On the first run.
 
 
 def updates(workspace: Workspace, stop: Event) -> Iterator[Library]:
@@ -33,14 +34,13 @@ def updates(workspace: Workspace, stop: Event) -> Iterator[Library]:
             if stop.is_set():
                 return
             if urgent or time.monotonic() > due:
-                yield replace(library, entries=dict(library.entries), notices=list(library.notices))
+                yield replace(library, entries=dict(library.entries), problems=list(library.problems))
                 due = time.monotonic() + PAUSE
 
 
 def _steps(workspace: Workspace) -> Generator[tuple[Library, bool], None, None]:
     survey = Survey(workspace)
-    library = Library({entry.path: entry for entry in survey.entries()})
-    library.notices += filter(None, [first_run_notice(survey)])
+    library = Library({entry.path: entry for entry in survey.entries()}, greeting=first_run_notice(survey))
     unknown = [file for file in survey.outdated() if file.path not in library.entries]
     library.doing, library.total = "Reading" * bool(unknown), len(unknown)
     if library.entries:
@@ -58,7 +58,7 @@ def _steps(workspace: Workspace) -> Generator[tuple[Library, bool], None, None]:
     with closing(sync(workspace, files, background=True)) as steps:
         for synced in steps:
             library.entries |= {entry.path: entry for entry in synced.entries if survey.admits(entry)}
-            library.notices += filter(None, [synced.problem])
+            library.problems += filter(None, [synced.problem])
             library.done += 1
             yield library, False
     if files:  # Also what another process stored meanwhile.

@@ -1,38 +1,38 @@
 """Every session of every agent, with a preview of the one under the cursor."""
 
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from queue import Empty, SimpleQueue
 from threading import Event
 from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 from textual.containers import Container
-from textual.timer import Timer
 
 from ninefold.errors import NinefoldError
 from ninefold.text import plural
-from storage.actions.browse import arranged, read_details, resume_command
-from storage.store import catalogue
-from storage.store.catalogue import Details, Entry
+from storage.actions.browse import arranged, resume_command
+from storage.store.catalogue import Entry
 from tui.app.keys import key
 from tui.app.page import Page
 from tui.app.sessions import drawing
 from tui.app.sessions.filters import FilterBar, View
 from tui.app.sessions.library import Library, updates
+from tui.app.sessions.preview import PreviewPane
 from tui.app.sessions.welcome import welcome
 from tui.app.widgets.key_bar import KeyBar
 from tui.app.widgets.line_list import LineList
-from tui.app.widgets.lines import Lines, notices
-from tui.app.widgets.text_view import TextView
+from tui.app.widgets.lines import Lines, notices, paragraphs
 
 if TYPE_CHECKING:
     from storage.actions.forget import Doomed
 
 LOOK_AGAIN = 20  # Seconds.
-READ_FOR_PREVIEW = 2**24  # A larger file's preview waits for the sync.
+FIRST_PAINT = 0.3  # How long it waits for the list, rather than draw an empty one first.
 ON_THE_LIST = ("search", "sort", "project", "agent", "period", "compacted")
 
 
@@ -43,7 +43,8 @@ class SessionList(LineList[Entry]):
 class SessionsScreen(Page):
     HELP = (
         "The sessions of every agent and project. `context` is how many tokens the model would be sent now; ~ marks an "
-        "estimate. ↳ marks a session that ninefold made from the one above it.\n\n"
+        "estimate, and the meter shows how much of the window that is. ↳ marks a session that ninefold made from the "
+        "one above it.\n\n"
         "ninefold keeps a copy of each, so a session marked `stored only` still opens after its agent has deleted it."
     )
     CSS_PATH = "screen.tcss"
@@ -71,20 +72,20 @@ class SessionsScreen(Page):
         self.library: Library | None = None
         self.sessions = SessionList(drawing.row, drawing.header, "Looking for sessions…", classes="pane")
         self._banner, self._notices, self._filters = Lines(classes="banner"), Lines(), FilterBar()
-        self._preview = TextView(classes="pane")
-        self._previewed: tuple[Entry | None, bool] | None = None
-        self._reading: Timer | None = None
+        self._preview = PreviewPane(classes="pane")
+        self._news: SimpleQueue[tuple[Library, Event]] = SimpleQueue()
         self._stop, self._paused, self._looked = Event(), False, 0.0
-        self._notes: list[str] = []
+        self._greeting, self._greeted = Lines(), False
 
     def compose(self) -> ComposeResult:
-        yield from (self._banner, self._filters, self._notices)
+        yield from (self._banner, self._greeting, self._notices, self._filters)
         yield Container(self.sessions, self._preview, id="panes")
         yield KeyBar()
 
     def on_mount(self) -> None:
         self._banner.show(partial(drawing.banner, Library(), "sessions"))
         self._look()
+        self._receive(FIRST_PAINT)
         self.set_interval(1, self._look_again)
 
     def on_unmount(self) -> None:
@@ -104,12 +105,15 @@ class SessionsScreen(Page):
 
         def work() -> None:
             for library in updates(workspace, stop):
-                self.call_later(self._update, library, stop)
+                self._news.put((library, stop))
+                drawn = Event()
+                self.call_later(self._receive, 0, drawn.set)
+                drawn.wait(FIRST_PAINT)  # Python runs one thread at a time, and drawing comes first.
 
         def ended(error: NinefoldError | None) -> None:
             self._looked = time.monotonic()
             if error:
-                self._update(replace(self.library or Library(), doing="", notices=[str(error)]), stop)
+                self._update(replace(self.library or Library(), doing="", problems=[str(error)]), stop)
 
         self.job(work, ended, group="library", failed=ended)
 
@@ -117,13 +121,21 @@ class SessionsScreen(Page):
         if self.is_current and not self.jobs and not self._paused and time.monotonic() > self._looked + after:
             self._look()
 
+    def _receive(self, patience: float, then: Callable[[], None] = lambda: None) -> None:
+        with suppress(Empty):
+            self._update(*self._news.get(timeout=patience))
+        self.call_after_refresh(then)
+
     def _update(self, library: Library, stop: Event) -> None:
         if not stop.is_set():
             self.library = library
-            if library.notices or not library.doing:
-                self._notes = list(dict.fromkeys(self._notes + library.notices))
-                more = [f"{len(self._notes) - 2:,} more: `ninefold sync` lists them."] if self._notes[2:] else []
-                self._notices.show(notices(self._notes[:2] + more))
+            if library.greeting and not self._greeted:
+                self._greeted = True
+                self._greeting.show(paragraphs([(library.greeting, "muted")]))
+            if library.problems or not library.doing:
+                problems = library.problems
+                more = [f"{len(problems) - 2:,} more: `ninefold sync` lists them."] if problems[2:] else []
+                self._notices.show(notices(problems[:2] + more))
             if self.is_current:
                 self._arrange()
 
@@ -140,10 +152,8 @@ class SessionsScreen(Page):
             sessions.call_after_refresh(sessions.scroll_to, y=sessions.scroll_y + shift, animate=False, immediate=True)
         sessions.empty = "No session matches. Press Escape to see them all."
         sessions.show(entries, cursor)
-        text = (
-            f"{len(entries):,} of " * view.narrowed + plural(count, "session") + " · u goes on storing" * self._paused
-        )
-        self._banner.show(partial(drawing.banner, library, text))
+        text = f"{len(entries):,} of " * view.narrowed + plural(count, "session")
+        self._banner.show(partial(drawing.banner, library, text + " · storing is paused; u goes on" * self._paused))
         if self.has_class("-empty") != (not count):
             self.set_class(not count, "-empty")
             self.set_focus(sessions if count else None)
@@ -154,31 +164,15 @@ class SessionsScreen(Page):
         self._arrange(to_top=True)
 
     def on_line_list_moved(self) -> None:
-        entry, brief = self.sessions.current, self.has_class("-narrow")
-        if self.library is None or (entry and (entry, brief) == self._previewed):
-            return
-        self._previewed = entry, brief
-        self.query_one(KeyBar).refresh()
-        if self._reading:
-            self._reading.stop()
-        if entry is None:
-            self._preview.show(welcome if self.has_class("-empty") else lambda width: ())
-            return
-        details = None
-        with suppress(NinefoldError):  # The list has said what is wrong with the store.
-            details = catalogue.details(self.workspace.store, entry.path)
-        self._describe(entry, details)
-        if details is None and entry.stamp[0] < READ_FOR_PREVIEW:
-            read, show = partial(read_details, self.workspace, entry), partial(self._describe, entry)
-            self._reading = self.set_timer(0.1, lambda: self.job(read, show, group="preview", failed=lambda _: None))
-
-    def _describe(self, entry: Entry, details: Details | None) -> None:
-        if entry == self.sessions.current:
-            self._preview.show(partial(drawing.preview, entry, details, self.has_class("-narrow")))
+        if self.library is not None:
+            self.query_one(KeyBar).refresh()
+            if entry := self.sessions.current:
+                self._preview.follow(entry, brief=self.has_class("-narrow"), busy=bool(self.library.doing))
+            else:
+                self._preview.clear(welcome if self.has_class("-empty") else lambda width: ())
 
     def on_line_list_chosen(self) -> None:
-        self._notes = []  # They have been read by now.
-        self._notices.show(notices([]))
+        self._greeting.show(paragraphs())  # It has been read by now.
         self.shell.open_session(Path(self._entry.path))
 
     @property
@@ -191,7 +185,7 @@ class SessionsScreen(Page):
         if action in ("restore", "copy_resume"):
             return entry is not None and entry.gone == (action == "restore")
         if action == "back":
-            return self._filters.view.narrowed or any(job.label for job in self.jobs)
+            return self._filters.view.narrowed or any(job.stoppable for job in self.jobs)
         if action == "sample":
             return self.has_class("-empty")
         return entry is not None if action == "forget" else action not in ON_THE_LIST or not self.has_class("-empty")
@@ -267,7 +261,7 @@ class SessionsScreen(Page):
                 work = partial(forget, self.workspace, line)
                 self.job(work, lambda _: self._changed("Forgotten."), label="Forgetting", writes=True)
 
-        listed = [f"  {id or path}{' (the only copy)' * (path in line.lost)}" for path, id in line.sessions.items()]
+        listed = [f"  {id or path}{line.warning(path)}" for path, id in line.sessions.items()]
         text = [entry.title, "", f"This erases {line.description}:", *listed, "", REMAINS]
         self.app.push_screen(Confirm("Forget this session?", "\n".join(text)), answered)
 

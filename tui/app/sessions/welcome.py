@@ -11,12 +11,7 @@ def welcome(width: int) -> Iterator[Line]:
         [],
         [("There are no sessions here yet.", "bold")],
         [],
-        [
-            (
-                "ninefold shows what fills an agent's context, and lets you preview, edit and undo its compaction.",
-                "",
-            )
-        ],
+        [("ninefold shows what fills an agent's context, and lets you preview, edit and undo its compaction.", "")],
         [],
         [("e  ", "bold accent"), ("Try it on a built-in sample. Nothing of yours is touched.", "")],
         [("o  ", "bold accent"), ("Open a session file from anywhere, or run ", ""), ("ninefold FILE", "code")],

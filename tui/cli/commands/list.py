@@ -1,5 +1,4 @@
-import shutil
-import sys
+from collections.abc import Iterator
 from datetime import UTC, datetime
 
 import click
@@ -13,7 +12,8 @@ from storage.store.catalogue import Entry
 from storage.workspace import open_workspace
 from tui.cli.filters import filter_options
 from tui.cli.options import POSITIVE
-from tui.cli.output import json_option, show, show_json, tell
+from tui.cli.output import Span, json_option, room, show_json, show_lines, tell
+from tui.cli.progress import progress
 from tui.cli.syncing import caught_up
 from tui.entries import age_of, marks, short_ids, size_of
 
@@ -30,7 +30,8 @@ def command(filter: Filter, order: str, limit: int | None, as_json: bool) -> Non
         survey = caught_up(survey, pending(survey, side_files=False))
     outdated = survey.outdated()
     whole = sum(file.stamp[0] for file in outdated) < SMALL
-    known = {entry.path: entry for entry in [*survey.entries(), *glances(survey, outdated, whole)]}
+    with progress("Reading sessions that are not stored yet"):
+        known = {entry.path: entry for entry in [*survey.entries(), *glances(survey, outdated, whole)]}
     entries = arranged(known.values(), filter, order)[:limit]
     if as_json:
         show_json(
@@ -44,24 +45,26 @@ def command(filter: Filter, order: str, limit: int | None, as_json: bool) -> Non
             ]
         )
     elif entries:
-        show("\n".join(_table(entries, short_ids([file.session for file in survey.files]))))
+        show_lines(_table(entries, short_ids([file.session for file in survey.files])))
     elif filter != Filter():
         tell("No session matches.")
     else:
         tell("There are no sessions yet. `ninefold FILE` opens one from anywhere, and `ninefold demo` opens a sample.")
 
 
-def _table(entries: list[Entry], ids: dict[str, str]) -> list[str]:
-    from rich.cells import set_cell_size
+def _table(entries: list[Entry], ids: dict[str, str]) -> Iterator[list[Span]]:
+    from rich.cells import cell_len, set_cell_size
 
     width = max(len(ids.get(entry.session, entry.session)) for entry in entries)
-    room = max(20, shutil.get_terminal_size().columns - width - 43) if sys.stdout.isatty() else 200
-    lines = []
+    agents = max(len(FORMATS[entry.format].speaker) for entry in entries)
+    left = room(width + agents + 34)
     for entry in entries:
-        id, agent = ids.get(entry.session, entry.session), FORMATS[entry.format].speaker
-        title = one_line("↳ " * bool(entry.parent) + entry.title, max(10, room - len(marks(entry))))
-        project = set_cell_size(one_line(entry.folder, 14), 14)
-        lines.append(
-            f"{id:{width}}  {age_of(entry):>4}  {agent:9} {project} {size_of(entry):>6}  {title}{marks(entry)}"
-        )
-    return lines
+        title, most = "↳ " * bool(entry.parent) + entry.title, max(10, left - len(marks(entry)))
+        yield [
+            (f"{ids.get(entry.session, entry.session):{width}}", "strong"),
+            (f"  {age_of(entry):>4}  {FORMATS[entry.format].speaker:{agents}}  ", "muted"),
+            (set_cell_size(one_line(entry.folder, 14), 14), "accent"),
+            f" {size_of(entry):>6}  ",
+            set_cell_size(title, most - 1) + "…" if cell_len(title) > most else title,
+            (marks(entry), "warn"),
+        ]

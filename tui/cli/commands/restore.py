@@ -8,6 +8,7 @@ from storage.actions.restore import Restored, restore, restore_all
 from storage.workspace import open_workspace
 from tui.cli.options import POSITIVE
 from tui.cli.output import json_option, show, show_json, tell
+from tui.cli.progress import progress
 
 
 @click.command("restore")
@@ -23,10 +24,11 @@ def command(session: str | None, everything: bool, version: int | None, to: Path
     if bool(session) == everything or (everything and (version or to)):
         raise click.UsageError("Give a SESSION, or --all alone.")
     workspace = open_workspace()
-    done = []
-    for restored in (
-        [restore(workspace, find_session(workspace, session), version, to)] if session else restore_all(workspace)
-    ):
+    done, work = [], restore_all(workspace)
+    if session:
+        with progress("Restoring"):
+            work = iter([restore(workspace, find_session(workspace, session), version, to)])
+    for restored in work:
         done.append(restored)
         if not as_json:
             show(restored.description)

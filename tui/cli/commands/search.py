@@ -1,7 +1,9 @@
+from collections.abc import Iterator
 from itertools import groupby
 
 import click
 
+from ninefold.text import one_line
 from storage.actions.browse import Filter
 from storage.actions.find import find_session
 from storage.actions.search import Hit, search
@@ -11,9 +13,10 @@ from storage.formats import FORMATS
 from storage.store.words import Query
 from storage.workspace import open_workspace
 from tui.cli.filters import filter_options
-from tui.cli.output import json_option, show, show_json, tell
+from tui.cli.output import Span, json_option, room, show_json, show_lines, tell
+from tui.cli.progress import progress
 from tui.cli.syncing import caught_up
-from tui.entries import age_of, marks, short_ids
+from tui.entries import age_of, marks, short_ids, standing
 from tui.labels import who
 
 
@@ -39,17 +42,20 @@ def command(words: tuple[str, ...], filter: Filter, session: str | None, limit: 
     survey = Survey(workspace)
     survey = caught_up(survey, pending(survey, side_files=False))
     line = entry.line if (entry := survey.catalogued.get(str(path))) else None
-    results = search(
-        workspace,
-        Query(" ".join(words)),
-        survey.entries(),
-        limit or None,
-        lambda entry: filter.admits(entry) and (not path or entry.line == line),
-    )
+    query = Query(" ".join(words))
+    entries = survey.entries()
+    with progress("Searching"):
+        results = search(
+            workspace,
+            query,
+            entries,
+            limit or None,
+            lambda entry: filter.admits(entry) and (not path or entry.line == line),
+        )
     if as_json:
         show_json(list(map(_as_json, results.hits)))
     elif results.hits:
-        show(_as_text(results.hits, short_ids([file.session for file in survey.files])))
+        show_lines(_as_text(query, results.hits, short_ids([file.session for file in survey.files])))
     else:
         tell("No message matches.")
     if results.more:
@@ -66,13 +72,16 @@ def _as_json(hit: Hit) -> dict[str, object]:
     )
 
 
-def _as_text(hits: list[Hit], ids: dict[str, str]) -> str:
-    blocks = []
-    for entry, group in groupby(hits, lambda hit: hit.entry):
-        about = " · ".join(filter(None, [entry.title, entry.folder, "subagent" * entry.subagent, age_of(entry)]))
-        lines = [f"{ids.get(entry.session, entry.session)}  {about}{marks(entry)}"]
+def _as_text(query: Query, hits: list[Hit], ids: dict[str, str]) -> Iterator[list[Span]]:
+    for index, (entry, group) in enumerate(groupby(hits, lambda hit: hit.entry)):
+        about = " · ".join(filter(None, [entry.folder, "subagent" * entry.subagent, age_of(entry)]))
+        yield from [[]] * bool(index)
+        title = one_line(entry.title, room(20 + len(about + marks(entry))))
+        yield [(f"{ids.get(entry.session, entry.session)}  {title}", "strong"), (f" · {about}", "muted"), marks(entry)]
         for hit in group:
-            name, held = who(hit.row, FORMATS[entry.format].speaker), "in context" if hit.in_context else "history"
-            lines.append(f"{f'#{hit.number}':>7}  {name:9} {held:10}  {hit.snippet}")
-        blocks.append("\n".join(lines))
-    return "\n\n".join(blocks)
+            name = one_line(who(hit.row, FORMATS[entry.format].speaker), 9)
+            yield [
+                f"{f'#{hit.number}':>7}  {name:9} ",
+                (f"{standing(hit.in_context):12}", "good" if hit.in_context else "muted"),
+                *((text, "warn" if found else "") for text, found in query.split(one_line(hit.snippet, room(32)))),
+            ]

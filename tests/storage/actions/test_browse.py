@@ -1,3 +1,4 @@
+import json
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -108,3 +109,39 @@ def test_every_id_that_the_list_prints_opens_its_session(home):
 def test_with_no_sessions_it_says_what_to_do():
     assert run("list") == run("search", "anything") == []
     assert "ninefold demo" in invoke("list").stderr
+
+
+def test_a_codex_rename_shows_although_the_rollout_is_unchanged(home):
+    session = CodexSession().turn("First words")
+    session.write(home / ".codex")
+    run("sync")
+    (home / ".codex" / "session_index.jsonl").write_text(json.dumps({"id": session.id, "thread_name": "Renamed"}))
+    assert titles() == ["Renamed"]
+
+
+@pytest.mark.parametrize(
+    ("project", "name"),
+    [
+        ("/work/shop", "shop"),
+        ("C:\\work\\shop\\", "shop"),
+        ("/work/shop/.worktrees/3", "shop/3"),
+        ("/work/shop/.claude/worktrees/login", "shop/login"),
+        ("/home/me/.codex/worktrees/ab12/shop", "shop"),
+        ("/work/runs/7", "runs/7"),
+    ],
+)
+def test_a_project_is_named_for_its_repository(home, project, name):
+    CodexSession(project).turn("Title").write(home / ".codex")
+    assert invoke("list").stdout.split()[3] == name
+
+
+def test_a_path_selects_the_projects_inside_it(home):
+    for project in ("shop", "shop/web", "shopping"):
+        ClaudeSession(home, project).turn(project)
+    assert titles("--project", home / "shop", "--sort", "title") == ["shop", "shop/web"]
+
+
+@pytest.mark.parametrize("time", ["0001-01-01T00:00:00+12:00", "9999-12-31T23:59:59-12:00"])
+def test_an_absurd_time_gives_way_to_the_file_s_own(home, time):
+    ClaudeSession(home).user("Hello", timestamp=time)
+    assert titles("--since", "1h") == ["Hello"]

@@ -35,7 +35,7 @@ async def test_filters_and_sorting(home, workspace):
         assert "Birch [/bold] ␛[2J" in user.screen
         await user.press("s", "end", "enter")
         assert listed() == ["Alder", "Birch", "Cedar"]
-        await user.click("[ ] compacted")
+        await user.click("compacted or not")
         assert listed() == ["Cedar"]
         assert "1 of 3 sessions" in user.screen
         await user.press("a", "end", "enter")
@@ -100,3 +100,17 @@ async def test_the_list_stands_when_the_store_cannot_be_written(home, workspace)
     async with running(workspace) as user:
         await user.sees("Add a changelog entry")
         assert "cannot be used" in user.screen
+
+
+async def test_the_preview_splits_the_context_by_kind(home, workspace):
+    shop_session(home)
+    async with running(workspace, size=(200, 50)) as user:
+        await user.sees("results ~")
+        assert f"{run('show', 'last')['tokens']:,} / " in user.screen
+
+
+async def test_every_filter_stays_in_view_on_a_small_screen(home, workspace):
+    ClaudeSession(home, "a-project-with-a-long-name").turn("Hello")
+    async with running(workspace, size=(80, 24)) as user:
+        await user.press("p", "end", "enter", "d", "end", "enter", "c")
+        assert "over 30 days ago  c compacted only" in user.screen

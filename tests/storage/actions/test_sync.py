@@ -2,7 +2,7 @@ import json
 import random
 import shutil
 import signal
-import sqlite3
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from io import BytesIO
@@ -11,6 +11,7 @@ import pytest
 import zstandard
 
 from storage.actions import sync as syncing
+from storage.actions import workers
 from storage.actions.sync import sync_session
 from storage.config import config_file
 from storage.store import sources
@@ -95,7 +96,7 @@ def test_a_rewritten_file_keeps_its_earlier_version(home, tmp_path):
     shortened = b"".join(whole.splitlines(keepends=True)[:3])
     for data in (shortened, b""):
         session.path.write_bytes(data)
-        run("sync")
+        assert "earlier version is kept" in invoke("sync").stderr
     assert run("search", "changelog") == []
     run("restore", session.id, "--version", 1, "--to", tmp_path / "first.jsonl")
     assert (tmp_path / "first.jsonl").read_bytes() == whole
@@ -107,7 +108,7 @@ def test_a_rewritten_file_keeps_its_earlier_version(home, tmp_path):
 
 def test_growth_stores_only_new_bytes_and_indexes_only_the_last_page(home, workspace):
     session = ClaudeSession(home).user("Count the stock")
-    for step in range(8):
+    for step in range(16):
         session.run(f"count {step}", f"shelf{step} " * 5_000)
     run("sync")
     size = session.path.stat().st_size
@@ -178,7 +179,12 @@ def test_a_file_that_cannot_be_read_costs_only_itself(home, monkeypatch):
         keep_file(store, path, *rest)
 
     monkeypatch.setattr(sources, "keep_file", failing)
-    assert run("sync")["problems"] == [f"{bad.path} was passed over: Permission denied"]
+    result = invoke("sync", "--json")
+    assert (result.exit_code, result.stderr.splitlines()[-1]) == (
+        1,
+        "ninefold: 1 session could not be stored. The next sync tries again.",
+    )
+    assert json.loads(result.stdout)["problems"] == [f"{bad.path} was passed over: Permission denied"]
     assert [hit["session"] for hit in run("search", "apples")] == [good.id]
 
 
@@ -213,12 +219,36 @@ def test_threads_that_store_a_growing_file_at_once_agree(workspace, tmp_path, mo
         assert all(pool.map(keep, [512, 512, 1_000, 3_000, 3_000, 5_000, 5_000, 5_000]))
 
 
-def test_a_damaged_index_can_be_rebuilt(home, workspace):
-    shop_session(home)
-    hits = run("search", "changelog")
-    with sqlite3.connect(workspace.store.path) as connection:
-        connection.execute("UPDATE page_texts SET data = x'00'")
-    connection.close()
-    assert "sync --rebuild" in refusal("search", "changelog")
-    run("sync", "--rebuild")
-    assert run("search", "changelog") == hits
+def test_a_file_that_ends_its_worker_costs_only_itself(home, monkeypatch):
+    good = ClaudeSession(home).turn("Weigh the apples")
+    for _ in range(3):
+        ClaudeSession(home, "fatal").turn("Too much")
+    script = "import os; from storage.actions import keep; real = keep.keep\n"
+    script += "keep.keep = lambda at, file: os._exit(9) if '-fatal/' in file.path else real(at, file); keep.serve()"
+    monkeypatch.setattr(workers, "COMMAND", [sys.executable, "-c", script])
+    monkeypatch.setattr(syncing, "SMALL", 0)
+    report = json.loads(invoke("sync", "--json").stdout)
+    assert (report["stored"], len(report["problems"])) == (1, 3)
+    assert list(sources.stored_files(open_workspace().store)) == [str(good.path)]
+
+
+def test_it_says_what_is_stored_but_cannot_be_searched(home):
+    ClaudeSession(home).path.touch()
+    ClaudeSession(home).raw({"type": "summary", "summary": "Elsewhere", "leafUuid": "x"})
+    binary, torn = ClaudeSession(home).path, ClaudeSession(home).turn("Hello").path
+    binary.write_bytes(b"\x00\x01")
+    torn.write_bytes(torn.read_bytes() + b'{"half\n')
+    assert set(invoke("sync").stderr.splitlines()[1:]) == {
+        f"{binary} is stored, but cannot be listed or searched. It is a binary file.",
+        f"{torn} is stored, but 1 line of it cannot be read or searched.",
+    }
+
+
+def test_a_subagent_that_worked_in_an_excluded_project_is_not_stored(home, workspace):
+    exclude("secret")
+    session = ClaudeSession(home).turn("Delegate")
+    path = session.path.with_suffix("") / "subagents" / "agent-a1b2.jsonl"
+    ClaudeSession(home, "secret", path=path).user("The merger", isSidechain=True)
+    run("sync")
+    assert list(sources.stored_files(workspace.store)) == [str(session.path)]
+    assert run("sync")["stored"] == 0

@@ -147,3 +147,14 @@ def test_the_index_finds_exactly_what_reading_every_message_finds(home, workspac
         assert [hit.number for hit in search(workspace, query, entries).hits] == expected
         found += bool(expected)
     assert found > 200
+
+
+def test_a_session_whose_title_matches_comes_first(home):
+    older = ClaudeSession(home).turn("Count the geese")
+    ClaudeSession(home).turn("Something else").turn("And the geese")
+    assert run("search", "geese")[0]["session"] == older.id
+
+
+def test_a_snippet_leads_in_briefly_with_wide_characters(home):
+    ClaudeSession(home).user("很" * 100 + "舍入")
+    assert run("search", "舍入")[0]["snippet"] == "…" + "很" * 10 + "舍入"

@@ -4,10 +4,11 @@ from contextlib import closing
 import zstandard
 
 from storage.actions.sync import sync_session
+from storage.config import config_file
 from storage.store import restorations
 from storage.store.database import Store
 from tests.support.claude_session import ClaudeSession, shop_session
-from tests.support.cli import edit, invoke, run
+from tests.support.cli import edit, invoke, refusal, run
 from tests.support.codex_session import CodexSession
 
 SECRET = "zqxjkvwplum"
@@ -134,3 +135,29 @@ def test_it_says_so_if_a_reader_keeps_the_text_in_the_log(home, monkeypatch):
         result = invoke("forget", session.id, "--yes")
     assert result.exit_code == 1
     assert "log still holds the text" in result.stderr
+
+
+def test_a_copy_that_sqlite_left_in_free_space_goes_too(home, workspace):
+    session = shop_session(home)
+    run("sync")
+    with closing(sqlite3.connect(workspace.store.path)) as connection:
+        connection.executescript(f"""
+            PRAGMA secure_delete = OFF; CREATE TABLE other (text);
+            INSERT INTO other VALUES ('{SECRET} and more'), ('stays'); DELETE FROM other WHERE rowid = 1
+        """)
+    assert traces(workspace.store)
+    run("forget", session.id, "--yes")
+    assert not traces(workspace.store)
+
+
+def test_what_was_stored_before_its_project_was_excluded_can_be_erased(home, workspace):
+    for project in ("secret", "secret/inner"):
+        ClaudeSession(home, project).turn(SECRET)
+    kept = ClaudeSession(home).turn("Water the ferns")
+    run("sync")
+    assert "no session of an excluded" in refusal("forget", "--excluded", "--yes")
+    config_file().parent.mkdir(parents=True, exist_ok=True)
+    config_file().write_text('exclude = ["secret"]')
+    assert len(run("forget", "--excluded", "--yes")["forgotten"]) == 2
+    assert not traces(workspace.store)
+    assert [hit["session"] for hit in run("search", "ferns")] == [kept.id]
