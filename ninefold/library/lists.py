@@ -8,6 +8,7 @@ import msgspec
 from ninefold.conversation.builder import from_messages
 from ninefold.conversation.messages import Message
 from ninefold.conversation.rows import Block, text_block, text_of
+from ninefold.conversation.shape import check_blocks
 from ninefold.errors import NinefoldError
 from ninefold.text import well_formed
 from ninefold.tokens.counter import counter_for
@@ -67,11 +68,12 @@ def checked(messages: Messages) -> list[Message]:
     return copies
 
 
-def check_shape(messages: Sequence[object]) -> None:
+def check_shape(messages: Sequence[Any]) -> None:
     for number, message in enumerate(messages, 1):
         try:
             msgspec.convert(message, _Message)
-        except msgspec.ValidationError as error:
+            check_blocks(blocks_of(message))
+        except (ValueError, RecursionError) as error:
             cause = f"Item {number} is not a Messages API message: {error}."
             raise NinefoldError(cause, "Each one needs a role and its content.") from None
 

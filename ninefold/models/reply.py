@@ -6,9 +6,7 @@ from dataclasses import dataclass
 
 _SCRATCH = r"(?:analysis|thinking|think)"
 # A tag in the middle of a line is only being talked about. An unclosed block takes the rest, so it is read once.
-_SCRATCH_BLOCK = re.compile(
-    rf"(?ims)(?:^|(?<=</summary>)|(?<=</thinking>)|(?<=</think>))[ \t]*<({_SCRATCH})>(?:.*?(?<!`)(</\1>)|.*)"
-)
+_SCRATCH_BLOCK = re.compile(rf"(?ims)^[ \t]*<({_SCRATCH})>(?:.*?(?<!`)(</\1>)|.*)")
 _OPEN_SCRATCH = re.compile(rf"(?im)(?:^|(?<=[.:>]))[ \t]*<{_SCRATCH}>")
 _SCRATCH_END = re.compile(rf"(?im)^[ \t]*</{_SCRATCH}>|</{_SCRATCH}>(?=[ \t]*(?:$|<summary>))")
 _SCRATCH_HEADING = re.compile(rf"(?i)[#* ]*{_SCRATCH}[*: ]*")

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from io import BytesIO
+from itertools import pairwise
 from pathlib import Path
 from threading import Event
 
@@ -38,6 +39,12 @@ from storage.workspace import Workspace
 
 Tell = Callable[[str], None]
 CHATS = MessagesApi()
+
+
+def turns_of(rows: Sequence[Row]) -> list[list[Row]]:
+    """Each prompt with what followed it."""
+    starts = [index for index, row in enumerate(rows) if row.kind is Kind.PROMPT]
+    return [list(rows[start:end]) for start, end in pairwise([*starts, len(rows)])]
 
 
 class Chat:
@@ -125,13 +132,12 @@ class Chat:
     def take_back(self) -> str:
         """Drop the last turn, and return its prompt."""
         self.reload()
-        starts = [index for index, row in enumerate(self.context) if row.kind is Kind.PROMPT]
-        if not (self.session and starts):
+        turns = turns_of(self.context)
+        if not (self.session and turns):
             raise NinefoldError("The context has no turn to take back.", "A compaction is rolled back in History.")
-        turn = self.context[starts[-1] :]
-        choose.drop(self.workspace, self.session, turn)
+        choose.drop(self.workspace, self.session, turns[-1])
         self._enter(self.session)
-        return turn[0].said
+        return turns[-1][0].said
 
     def compact(self, route: Route, tell: Tell, cancel: Event, focus: str = "", reserve: int = 0) -> None:
         """Draft and accept. `reserve` is the size of a prompt that is about to follow."""

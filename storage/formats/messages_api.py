@@ -15,6 +15,7 @@ from msgspec.structs import replace
 
 from ninefold.conversation.messages import Message, to_messages
 from ninefold.conversation.rows import Block, Row, text_block, text_of
+from ninefold.conversation.shape import DEEPEST, check_depth
 from ninefold.errors import NinefoldError
 from ninefold.tokens.meter import Limits
 from ninefold.tokens.windows import window_of
@@ -50,7 +51,11 @@ class MessagesApi(Format):
 
         id = self.id_of(path)
         unreadable: list[int] = []
-        form, settings, messages = _shaped(_values(path, stream, unreadable))
+        try:
+            form, settings, messages = _shaped(_values(path, stream, unreadable))
+        except RecursionError:
+            cause = f"{path} is nested deeper than the limit of {DEEPEST} levels."
+            raise NinefoldError(cause, "Open a copy without that part.") from None
         try:
             check_shape(messages)
         except NinefoldError as error:
@@ -102,8 +107,6 @@ def _values(path: Path, stream: BinaryIO, unreadable: list[int]) -> list[Any]:
     data = stream.read(LARGEST_DOCUMENT + 1)
     if len(data) > LARGEST_DOCUMENT:
         raise NinefoldError(f"{path} is over the limit of {LARGEST_DOCUMENT >> 20} MiB.", "Split the conversation.")
-    if jsonl.too_deep(data):
-        raise NinefoldError(f"{path} is nested deeper than the limit of {jsonl.DEEPEST} levels.", "Flatten that part.")
     values: list[Any] = []
     with suppress(jsonl.NotLines):
         values = list(jsonl.records(BytesIO(data), msgspec.json.Decoder(dict[str, Any]), unreadable))
@@ -113,6 +116,7 @@ def _values(path: Path, stream: BinaryIO, unreadable: list[int]) -> list[Any]:
         except ValueError as error:
             if len(values) < max(1, len(unreadable)):
                 raise NinefoldError(f"{path} is not valid JSON: {error}.", "Correct it, or export it again.") from None
+    check_depth(values)
     return values
 
 

@@ -102,6 +102,7 @@ def test_a_torn_last_line_and_a_lone_surrogate_are_no_obstacle(tmp_path):
         '[{"role": "user", "content": [{"text": "no type"}]}]',
         '[{"role": "user", "content": [{"type": "text", "text": 5}]}]',
         '[{"role": "assistant", "content": "a", "usage": {"input_tokens": "many"}}]',
+        '[{"role": "assistant", "content": [{"type": "tool_use", "name": "run", "input": {}}]}]',
         '{"system": "linux", "load": 1}\n{"system": "linux", "load": 2}\n',
         '{"messages": [{"role": "user", "content": "cut of',
         '{"messages": ' + "[" * 100_000,

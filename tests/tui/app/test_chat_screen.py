@@ -2,6 +2,7 @@ import re
 from contextlib import asynccontextmanager
 
 import pytest
+from textual.events import Key
 
 from storage.actions.chat import Chat
 from tests.support.app import User
@@ -72,6 +73,27 @@ async def test_a_reviewed_compaction_is_where_the_chat_goes_on(server, workspace
         await user.press("a", "escape")
         await send(user, "Three")
     assert texts_of(server.requests[-1])[0].startswith("<conversation-summary>")
+
+
+async def test_enter_does_not_overtake_quick_typing(server, workspace):
+    async with chatting(workspace) as user:
+        for key in [*"first", "ctrl+j", *"second", "enter", *"next"]:
+            user.app.post_message(Key(key, key if len(key) == 1 else None))
+        await user.sees("The ledger")
+        await user.settle()
+        assert texts_of(server.requests[0]) == ["first\nsecond"] and user.app.screen.prompt.value == "next"
+        assert user.app.screen.prompt.size.height == 1 and "auto-compact off" in user.screen
+
+
+async def test_turns_are_taken_back_and_restored_in_history(server, workspace):
+    async with chatting(workspace) as user:
+        await send(user, "One", "Two", "Three", "/undo")
+        assert user.app.screen.prompt.value == "Three" and "#5 taken back" in user.screen
+        await user.press("f2")
+        assert re.search(r"#3  Two +│\n.*#5  Three +taken back", user.screen)
+        await user.press("u", "up", "u", "escape")
+        await send(user, " again")
+    assert texts_of(server.requests[-1])[::2] == ["One", "Three", "Three again"]
 
 
 async def test_auto_compact(server, workspace):

@@ -4,6 +4,7 @@ from storage.actions.review import open_review
 from storage.store.work import versions_of
 from tests.support.app import running
 from tests.support.claude_session import shop_session
+from tests.support.cli import run
 from tests.support.messages_server import MessagesServer, Reply, text, texts_of
 from tests.support.summaries import SECTIONS, summary
 
@@ -33,8 +34,8 @@ async def test_it_shows_what_goes_where_then_streams_then_shows_the_usage(server
         assert "Four tests pass" not in user.screen and "CHECKLIST" not in user.screen
         server.resume.set()
         await user.sees(f"Used {server.tokens(server.requests[0]):,} tokens in")
-        await user.press("enter")
-        assert "Review" in user.screen and "Make checkout totals" in user.screen
+        await user.press("enter", "2")
+        assert "Review" in user.screen and "Make checkout" in user.screen
     assert sections(workspace)[3].text == SECTIONS["4. Decisions"]
 
 
@@ -62,6 +63,27 @@ async def test_a_failure_stays_on_screen_and_a_missing_client_cannot_be_sent_to(
         await user.press("ctrl+r", "enter")
         assert "max_tokens" in user.screen and "The draft is unchanged." in user.screen
     assert {section.author for section in sections(workspace)} == {"offline"}
+
+
+async def test_a_message_dropped_in_another_window_is_not_sent(server, workspace, home):
+    path = shop_session(home).path
+    async with running(workspace, path) as user:
+        await user.press("c")
+        run("drop", path, 1)
+        await user.press("r", "enter")
+        assert "changed elsewhere" in user.screen and server.requests == []
+
+
+async def test_the_version_from_before_is_compared_and_restored(workspace, home):
+    async with running(workspace, shop_session(home).path) as user:
+        await user.press("c")
+        before = sections(workspace)
+        await user.press("r", "enter", "enter", "V")
+        assert "before claude-opus-4-6 rewrote it" in user.screen and sections(workspace) != before
+        await user.press("enter")
+        assert SECTIONS["1. Task goal"] in user.screen
+        await user.press("enter")
+    assert sections(workspace) == before
 
 
 async def test_one_section_with_an_instruction_and_another_model(server, workspace, home):

@@ -7,7 +7,6 @@ from pathlib import Path
 from threading import Event
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.content import Content
 
 from ninefold.compaction.draft import Options
@@ -20,41 +19,29 @@ from storage.actions.review import continue_review
 from storage.actions.rewrite import open_route
 from storage.session import Session
 from tui.app.chat import turns
+from tui.app.chat.prompt import Prompt
 from tui.app.keys import key
 from tui.app.page import Page
-from tui.app.spans import Line, apart, clean
+from tui.app.session.heading import banner
+from tui.app.spans import Line, clean
 from tui.app.widgets.budget import budget
-from tui.app.widgets.editor import Editor
 from tui.app.widgets.feed import Feed
 from tui.app.widgets.key_bar import KeyBar
-from tui.app.widgets.lines import Draw, Lines, notices
+from tui.app.widgets.lines import Draw, Lines, notices, paragraphs
 
 REDRAW_EVERY = 0.08
+BUSY = "Wait for the reply, or press Esc."
 _COMMAND = re.compile(r"(?s)/([a-z]+)(?:\s+(.*))?")
 
 
-class Prompt(Editor):
-    BINDINGS = [
-        Binding("enter", "screen.send", "send", priority=True, tooltip="Send it, or ask again for a reply", id="send"),
-        key("ctrl+j,shift+enter", "new_line", "new line", "Start a new line"),
-        key("ctrl+o", "edit_outside", "$EDITOR", "Write the message in your own editor", show=False),
-        Binding("pageup", "screen.turn_page(-1)", show=False),
-        Binding("pagedown", "screen.turn_page(1)", show=False),
-    ]
-
-    def action_new_line(self) -> None:
-        self.insert("\n")
-
-    def action_edit_outside(self) -> None:
-        self.open_outside()
-
-
 class ChatScreen(Page):
-    HELP = f"A text conversation with the Messages API. Each turn is saved as it is sent.\n\n{turns.WELCOME}"
-    DEFAULT_CSS = "ChatScreen Prompt.pane { height: auto; min-height: 3; max-height: 40%; padding: 0 1; }"
+    HELP = "A text conversation with the Messages API. Each turn is saved as it is sent.\n\n" + "\n".join(
+        f"- {command}: {meaning}" for command, meaning in turns.COMMANDS.items()
+    )
+    CSS_PATH = "screen.tcss"
     AUTO_FOCUS = "Prompt"
     BINDINGS = [
-        key("f2", "history", "history", "List the compactions, and roll one back"),
+        key("f2", "history", "history", "List the turns and compactions, and roll one back"),
         key("f3", "review", "review", "Preview and edit a compaction before accepting it"),
         key("ctrl+q", "app.quit", "quit", "Quit; every turn is saved"),
         key("escape", "back", "stop", "Stop the reply or the compaction", show=False),
@@ -72,8 +59,9 @@ class ChatScreen(Page):
         self._blocks: dict[object, Draw] = {}
         # The thread that talks to the model sets these, and a timer shows them.
         self._reply, self._told = "", list[str]()
+        self._trouble = ""
         self._shown = ("", 0)
-        self._sends_when_ready = False
+        self._waiting: str | None = None  # Sent before the destination was known.
 
     def compose(self) -> ComposeResult:
         yield from (self._banner, self._bar, self._feed, self._notices, self.prompt, KeyBar())
@@ -81,7 +69,6 @@ class ChatScreen(Page):
     def on_mount(self) -> None:
         self.set_interval(REDRAW_EVERY, self._follow)
         self._draw(self.chat.session)
-        self._run(lambda: None, "")
         self.job(partial(open_route, "api"), self._connected, failed=self._failed)
 
     def on_unmount(self) -> None:
@@ -93,27 +80,33 @@ class ChatScreen(Page):
 
     def continue_in(self, path: Path) -> None:
         """After an accept, a rollback or a redo on another screen."""
-        self._told.clear()
+        self._tell_nothing()
         self._run(partial(self.chat.reload, path), "")
+
+    def on_screen_resume(self) -> None:
+        """Turns may have been taken back on the other screen."""
+        if not self._working:
+            self._run(self.chat.reload, "")
 
     def on_text_area_changed(self) -> None:
         self._draw_bar()
 
     def action_send(self) -> None:
         text, route, chat = self.prompt.value, self._route, self.chat
-        self._sends_when_ready = route is None  # Nothing goes out before its destination is on screen.
         if text.strip() == "/quit":
             self.prompt.open("")
             self.app.exit()
-        elif route is None or self._working:
-            return
-        elif command := _COMMAND.fullmatch(text.strip()):
+        elif route is None:
+            self._waiting = text  # Nothing goes out before its destination is on screen.
+        elif self._working:
+            self.shell.tell(BUSY)
+        elif command := _COMMAND.fullmatch(text.rstrip()):
             self._obey(command[1], command[2] or "", route)
         elif text.strip():
             self._begin()
 
             def refused(error: NinefoldError) -> None:
-                self.prompt.open(text + self.prompt.value)
+                self._offer_again(text)
                 self._failed(error)
 
             work = partial(chat.say, text, route, self._told.append, self._cancel)
@@ -123,10 +116,10 @@ class ChatScreen(Page):
             self._answer(route)
 
     def action_history(self) -> None:
-        from tui.app.history.screen import HistoryScreen
+        from tui.app.chat.history import ChatHistory
 
         if session := self._idle_session():
-            self.app.push_screen(HistoryScreen(session))
+            self.app.push_screen(ChatHistory(session, self.chat.dropped))
 
     def action_review(self, focus: str = "") -> None:
         from tui.app.review.screen import ReviewScreen
@@ -139,7 +132,7 @@ class ChatScreen(Page):
         self._feed.scroll_relative(y=step * (self._feed.size.height - 1), animate=False)
 
     def action_back(self) -> None:
-        self._sends_when_ready = False
+        self._waiting = None
         self._cancel.set()
 
     @property
@@ -148,7 +141,7 @@ class ChatScreen(Page):
 
     def _idle_session(self) -> Session | None:
         if self._working or self.chat.session is None:
-            self.shell.tell("Wait for the reply, or press Esc." if self._working else "Send a message first.")
+            self.shell.tell(BUSY if self._working else "Send a message first.")
             return None
         return self.chat.session
 
@@ -157,18 +150,31 @@ class ChatScreen(Page):
             self._run(partial(self.chat.compact, route, self._told.append, self._cancel, rest), "Compacting; Esc stops")
 
         steps: dict[str, Callable[[], None]] = {"compact": compact, "review": partial(self.action_review, rest)}
-        steps |= {"history": self.action_history, "help": self.action_help}
+        steps |= {"undo": self._take_back, "history": self.action_history, "help": self.action_help}
         if step := steps.get(name):
             self._begin()
             step()
         else:
-            self.shell.tell(f"There is no /{name}. There are /compact, /review, /history, /help and /quit.", True)
+            self.shell.tell(f"There is no /{name}; /help lists the commands. To send it, start with a space.", True)
+
+    def _take_back(self) -> None:
+        taken: list[str] = []
+        self._run(lambda: taken.append(self.chat.take_back()), "Taking back", lambda: self._offer_again(taken[0]))
+
+    def _offer_again(self, text: str) -> None:
+        self.prompt.open(text + self.prompt.value)
+        self.prompt.enter()
+        self._draw_bar()
 
     def _begin(self) -> None:
         self.prompt.open("")
-        self._told.clear()
         self._cancel = Event()
-        self._follow()
+        self._tell_nothing()
+
+    def _tell_nothing(self) -> None:
+        self._told.clear()
+        self._trouble = ""
+        self._draw_notices()
 
     def _answer(self, route: Route) -> None:
         def failed(error: NinefoldError) -> None:
@@ -215,29 +221,32 @@ class ChatScreen(Page):
     def _connected(self, route: Route) -> None:
         self._route = route
         self.prompt.border_title = Content(clean(f"to {self.chat.model} at {route.destination}"))
-        if self._sends_when_ready:
+        if self._waiting == self.prompt.value:
             self.call_after_refresh(self.action_send)
 
     def _failed(self, error: NinefoldError) -> None:
-        self._told.append(str(error))
-        self._follow()
+        self._trouble = str(error)
+        self._draw_notices()
 
     def _follow(self) -> None:
         if (state := (self._reply, len(self._told))) != self._shown:
             self._shown = state
-            self._notices.show(notices(self._told))
+            self._draw_notices()
             self._draw_feed()
             self._draw_bar()
 
     def _draw(self, session: Session | None) -> None:
-        def banner(width: int) -> list[Line]:
-            left = [("chat", "bold accent"), (" · ", "muted"), (session.title if session else "new", "bold")]
-            return [apart(left, [(f"auto-compact {'on' if self.chat.auto_compact else 'off'}", "muted")], width)]
-
-        self._banner.show(banner)
-        self._blocks = turns.blocks_of(session)
+        new = paragraphs([(CHATS.agent, "bold accent"), (" · ", "muted"), ("a new chat", "bold")])
+        self._banner.show(partial(banner, session, place="Chat") if session else new)
+        self._blocks = turns.blocks_of(session, self.chat.dropped)
         self._draw_feed(to_end=True)
         self._draw_bar()
+        self._draw_notices()
+
+    def _draw_notices(self) -> None:
+        told = paragraphs(*([(text, "summary")] for text in self._told))
+        trouble = notices(filter(None, [self._trouble]))
+        self._notices.show(lambda width: [*told(width), *trouble(width)])
 
     def _draw_feed(self, to_end: bool = False) -> None:
         reply = self._reply
@@ -247,4 +256,11 @@ class ChatScreen(Page):
     def _draw_bar(self) -> None:
         if self._meter:
             meter = self.chat.grown(self._meter, you=self.prompt.value, replies=self._reply)
-            self._bar.show(partial(budget, meter, self.chat.limits))
+            self._bar.show(partial(self._budget, meter))
+
+    def _budget(self, meter: Meter, width: int) -> list[Line]:
+        gauge, *legend = budget(meter, limits := self.chat.limits, width)
+        if not self.chat.auto_compact:
+            due = ("time to /compact", "bad") if meter.total >= limits.compact_at else ("auto-compact off", "muted")
+            gauge = [*gauge[:-1], due]
+        return [gauge, *legend]

@@ -33,11 +33,7 @@ class RewriteScreen(Page):
         "The model's reply, as it arrives. The draft changes only once the reply is whole, and the version from before "
         "stays available. Escape cancels the call."
     )
-    DEFAULT_CSS = """
-    RewriteScreen Horizontal { height: 1fr; }
-    RewriteScreen Lines.pane { width: 38; height: 1fr; }
-    RewriteScreen.-narrow Lines.pane { width: 32; }
-    """
+    CSS_PATH = "screen.tcss"
     BINDINGS = [key("enter", "finish", "review the draft", "Go back to the draft")]
 
     def __init__(self, review: Review, order: Order, replaces_edits: bool, on_change: Callable[[], object]) -> None:
@@ -47,7 +43,7 @@ class RewriteScreen(Page):
         self._latest: Progress | None = None  # Set by the thread that reads the reply.
         self._shown: Progress | None = None
         self._texts: dict[str, str] = {}
-        self._ended = False
+        self._ended = self._broke_off = False
         self._status, self._list, self._feed = Lines(), Lines(self._sections, classes="pane"), Feed(classes="pane")
         self._list.border_title, self._feed.border_title = "Sections", "Summary"
 
@@ -57,10 +53,10 @@ class RewriteScreen(Page):
 
     def on_mount(self) -> None:
         order = self._order
-        self._say(("Waiting for the reply.", "muted"))
+        self._say(("Waiting for the reply…", "muted"))
         self.set_interval(REDRAW_EVERY, self._follow)
         work = partial(order.rewrite.run, order.route, partial(setattr, self, "_latest"), self._cancel)
-        self.job(work, self._adopt, label="Writing; Esc cancels", failed=self._failed)
+        self.job(work, self._adopt, label="Writing", failed=self._failed)
 
     def on_unmount(self) -> None:
         self._cancel.set()
@@ -83,17 +79,15 @@ class RewriteScreen(Page):
     def _follow(self) -> None:
         progress = self._latest
         if progress and progress is not self._shown and not self._ended:
-            self._shown, texts = progress, progress.sections
-            doing = (
-                "Writing." if texts else "Listing what must survive." if progress.reply else "Waiting for the reply."
-            )
-            self._say((f"{progress.stage} ".lstrip(), "warn"), (doing, "muted"))
-            self._fill(texts)
+            self._shown = progress
+            self._say((f"{progress.stage} ".lstrip(), "warn"), (f"{progress.activity}…", "muted"))
+            self._fill(progress.sections)
 
     def _adopt(self, written: Written) -> None:
         def adopted(_: None) -> None:
             self._conclude(("Done. ", "bold good"), (usage.used(written.usage), ""))
             self._fill({s.title: s.text for s in self._review.draft.sections if written.texts.get(s.title)})
+            self._feed.border_subtitle = "the earlier version is kept"
             self._on_change()
 
         work = partial(adopt_written, self._review, written, self._replaces_edits)
@@ -103,6 +97,8 @@ class RewriteScreen(Page):
         used = self._order.rewrite.used
         spent = f" {usage.used(used)}" if used.requests else ""
         self._conclude(("Failed. ", "bold bad"), (f"{error} The draft is unchanged.{spent}", ""))
+        self._broke_off = True
+        self._feed.border_title = "What arrived, not used"
         self._list.show(self._sections)
 
     def _conclude(self, *spans: Span) -> None:
@@ -131,10 +127,10 @@ class RewriteScreen(Page):
             ]
 
     def _state(self, section: Section) -> Span:
-        if section.title not in self._order.rewrite.assignment.wanted:
-            return "code" if section.title in FROM_CODE else "kept", "muted"
+        if self._broke_off or section.title not in self._order.rewrite.assignment.wanted:
+            return "by code" if section.title in FROM_CODE else "as it was", "muted"
         if section.title not in self._texts:
-            return ("kept", "warn") if self._ended else ("·", "muted")
+            return ("left out", "warn") if self._ended else ("·", "muted")
         if not self._ended and section.title == list(self._texts)[-1]:
             return "writing", "bold accent"
         return "✓", "good"
