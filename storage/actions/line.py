@@ -163,11 +163,17 @@ def based(workspace: Workspace, session: Session, basis: Basis) -> Conversation:
     elif basis.undo:
         event = session.compaction(basis.undo)
         start, later = event.before, conversation.undone(event)[len(event.before) :]
-    elif basis.repair and (event := session.compaction(basis.repair)) is not conversation.compactions[-1]:
+    elif basis.repair and not _is_current(event := session.compaction(basis.repair), conversation):
         start, later = event.after, conversation.turns_since(conversation.rows[: event.at] + event.after)
     else:
         return conversation
     return _with_context(conversation, start + later if basis.carry else start)
+
+
+def _is_current(event: Compaction, conversation: Conversation) -> bool:
+    """A gap in the file can cut even the latest compaction off from the context."""
+    held = {row.id for row in conversation.context}
+    return event is conversation.compactions[-1] and all(row.id in held for row in event.after)
 
 
 def _with_context(conversation: Conversation, wanted: list[Row]) -> Conversation:

@@ -18,6 +18,7 @@ from ninefold.conversation.rows import Kind, Row
 from ninefold.errors import NinefoldError
 from ninefold.summary.material import NINE
 from ninefold.text import well_formed
+from ninefold.tokens.counter import counter_for
 from ninefold.tokens.meter import measure
 from storage.actions import choose, lasting
 from storage.actions.dismiss import dismiss
@@ -195,7 +196,9 @@ def start_repair(
     event = session.compaction(compaction)
     after = work.choices_of(workspace.store, session.line).applied(event.after, session.conversation.rows)
     readable = any(row.kind is Kind.SUMMARY and row.text for row in after)  # Not encrypted, nor emptied by a drop.
-    options = Options("repair") if readable and not anew else Options(upto=event.at + 1)
+    options = Options("repair")
+    if anew or not readable:
+        options = Options(upto=event.at + 1, stands_for=counter_for(session.conversation.model).rows(event.before))
     return start_review(workspace, session, options, project, Basis(repair=compaction))
 
 

@@ -94,6 +94,7 @@ def test_a_session_outlives_the_agents_clean_up(home, shop):
     """https://github.com/anthropics/claude-code/issues/62476
     https://github.com/anthropics/claude-code/issues/85466
     """
+    assert "Agents delete old sessions" in invoke("sync").stderr
     source, accepted = shop.path.read_bytes(), run("compact", shop.id, "--accept")
     shutil.rmtree(home / ".claude")
     assert "LEDGER_1499" in run("show", accepted["session"], "--message", 5)["text"]

@@ -1,6 +1,7 @@
 """Pins, drops and hand edits belong to the line."""
 
 import json
+import re
 import sys
 
 import pytest
@@ -153,6 +154,27 @@ def test_a_summary_that_a_drop_empties_is_repaired_from_the_history(shop):
     shop.compacted(REGRET).turn("Go on")
     run("drop", shop.id, number)
     assert "hunter2" not in json.dumps(run("repair", shop.id))
+
+
+def test_a_summary_that_a_gap_cut_off_can_be_repaired(shop):
+    shop.compacted("A summary.").turn("Before the gap").leaf = "never-written"
+    draft = run("repair", shop.turn("After the gap").id)
+    assert re.search("A summary.*Before the gap.*After the gap", sent(run("accept", draft["draft"])["path"]))
+
+
+def test_a_replaced_summary_gets_a_tenth_of_the_history_that_it_stands_for(shop):
+    shop.run("cat build.log", "\n".join(f"step {n} took {n * 7 % 1000} ms" for n in range(8_000))).reply("Long.")
+    shop.compacted("Thin.").turn("Go on")
+    assert run("compact", shop.id)["budget"] == 2_000
+    assert 8_000 < run("repair", shop.id, "--replace")["budget"] < 14_000
+
+
+def test_audit_of_a_later_compaction_knows_the_first_words_and_the_previous_summary(shop):
+    shop.compacted("They never touch the public API, and edited src/cart.py.").turn("Go on")
+    shop.compacted("They edited src/cart.py and src/unheard_of.py.").turn("Go on")
+    findings = run("audit", shop.id)[1]["findings"]
+    assert "Never touch the public API" in json.dumps(findings)
+    assert [item["text"].split()[-1] for item in findings if item["kind"] == "made-up-path"] == ["src/unheard_of.py"]
 
 
 def test_edit_takes_an_editor_or_a_file_and_refuses_what_is_neither(shop, tmp_path, monkeypatch):
