@@ -88,7 +88,7 @@ class Inventions:
         line = line if len(line) <= LONGEST_LINE else line[:LONGEST_LINE] + "…"
         number = cited[0] if cited else 0
         found = [
-            Finding(kind, f"{what}: {one_line(text, 120)}", number, section)
+            Finding(kind, f"{what}: {one_line(text.rstrip('.'), 120)}", number, section)
             for kind, what, text in self._claims(line, users and not line.startswith(ANSWERING), cited)
         ]
         return tuple(found)
@@ -147,7 +147,8 @@ class Inventions:
 
 _CLIENT = ("command", "interrupted", "shell")
 _RETELLING = keywords(
-    "user asked requested provided initial request message said interrupted shared pasted plan invoked report"
+    "user asked requested provided initial request message said interrupted shared pasted plan invoked report bug"
+    " reproduction steps error output log screenshot"
 )
 
 

@@ -50,7 +50,8 @@ def owed(
         cue = _ASKED if kind == "question" else _NEGATION if kind == "rule" and _NEGATION.search(text) else None
         # An item holds only the start of a long error or question.
         start = text if kind == "rule" else text[:200]
-        return Owed(finding, _flat(start), frozenset(keywords(start)), cue=cue)
+        marks = frozenset(keywords(start))
+        return Owed(finding, _flat(start), marks, RETOLD if len(marks) > 4 else 1, cue)
 
     for pin in pins:
         finding = Finding("pin", f"Pin: {one_line(pin.text, 120)}", pin.number, CONSTRAINTS, pin_item(pin))

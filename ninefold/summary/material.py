@@ -21,7 +21,7 @@ NINE = (
 )
 BRIEF = ("Working context", "Files modified", "Key decisions", "Current state", "Outstanding tasks")
 NOTHING = "None."
-SKIPPED = "Skipped."  # There was something to say and no room for it. It costs as much as NOTHING.
+SKIPPED = "Cut."  # There was something to say and no room for it. It costs as much as NOTHING.
 FOCUS = "- The user asked this summary to focus on:"
 FETCH = "To read message #N in full, run:"
 

@@ -14,12 +14,13 @@ from ninefold.summary.facts.prose import hits, keywords
 from ninefold.summary.facts.rules import Rule, standing_rules
 from ninefold.summary.facts.words import Words, open_questions, persons_words, pin_item
 from ninefold.summary.inherited import inherited, inherited_constraints
-from ninefold.summary.material import FOCUS, NINE, SKIPPED, Material, Summary
+from ninefold.summary.material import FOCUS, NINE, NOTHING, SKIPPED, Material, Summary
 from ninefold.summary.page import CONSTRAINTS, ESSENTIAL, FILES, GOAL, NEXT, STATE, WORDS, Ages, Offer, Page
 from ninefold.summary.record import fitted_words, is_left_out
 from ninefold.text import one_line
 
 FLOOR = 700  # Tokens for the state of the work and the file list, however much the person typed.
+SHORT_LIST = 120  # Tokens. A whole file list this short is not given up for a line more of the state.
 FILL = 0.93  # The rest is left for the user's edits.
 NAME_SHARE = 0.62  # Of the room that the essentials leave, the most that names may take.
 _FOCUS_FILLER = keywords("focus keep detail everything anything only mainly especially preserve summary related work")
@@ -41,6 +42,7 @@ def summarise(material: Material) -> Summary:
     for index, item in enumerate(recorded):
         page.put(Offer(WORDS, (0, index, ""), item))
     page.recount()
+    page.used -= page.cost([NOTHING] * bool(recorded))  # The budget has paid for what an empty section would say.
 
     # What must be said may take the attachments' room; the rest may not.
     most = page.used + FLOOR if material.may_grow and page.used > material.budget else material.budget
@@ -69,12 +71,13 @@ def _put_essentials(page: Page, essential: Sequence[Offer], files: Sequence[Chan
         return page.cost(offer.text for offer in offers)
 
     *roomy, by_name = changes.file_lists(files)
-    spared = min(cost(by_name), (limit - page.used) * 3 // 4)
+    room, least = limit - page.used, cost(by_name)
+    spared = least if least <= min(room, SHORT_LIST) else min(least, room // 3)
     page.fill((offer for offer in essential if offer.section in (STATE, NEXT)), limit - spared)
     room = limit - page.used
     counts = range(1, len(files) + 1)
     count = len(files)
-    if cost(by_name) > room:
+    if least > room:
         count = bisect_right(counts, room, key=lambda count: cost(changes.latest_files(files, count)))
     fullest = (listed for listed in roomy if cost(listed) <= room * 0.6 and count == len(files))
     for offer in next(fullest, None) or changes.latest_files(files, count):

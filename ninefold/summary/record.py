@@ -67,7 +67,7 @@ def _reference(words: Sequence[Words], count: int) -> list[str]:
     if not count:
         return []
     rest = f", with the user's other messages up to #{words[count - 1].number}" if count > 1 else ""
-    return [f"- #{words[0].number} {REFERENCE} to fit the budget{rest}]"]
+    return [f"#{words[0].number} {REFERENCE} to fit the budget{rest}]"]
 
 
 def _cut(what: str, message: Words) -> Finding:

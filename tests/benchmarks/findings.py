@@ -46,6 +46,10 @@ def conversations(folder):
             yield path.stem[-8:], conversation
 
 
+def typed_with(event):
+    return [row for row in event.after if row.said and row.number > event.at]
+
+
 def losses(history, todos, pins, chance):
     """A kind of finding, the row that it should point at, and the text to take out."""
     words = persons_words(history)
@@ -77,7 +81,7 @@ def inventions(summary, history, foreign, chance):
     said, reply = chance.choice(foreign["said"]), chance.choice(foreign["reply"])
     listed = re.search(r"(?ims)^.{0,8}all user (?:messages|instructions).*?\n(?=\n(?:## |\**)7\.)", summary)
     if listed and said.lower() not in whole:
-        planted = f"- #9 {said}\n" if "## 6" in listed[0][:12] else f'   - "{said}"\n'
+        planted = f"#9 {said}\n" if "## 6" in listed[0][:12] else f'   - "{said}"\n'
         yield "made-up-message", summary[: listed.end()] + planted + summary[listed.end() :]
     yield "made-up-message", put_in(f'The user said: "{chance.choice(APPROVALS)}"')
     if reply.lower() not in whole:
@@ -105,15 +109,15 @@ def measure(folder, sample, misses):
     for name, conversation in sessions:
         pins = [Pin("Invoices are rounded once, at the very end.")]
         draft = compact(conversation, Options(attachments=False), Choices(pins))
-        summaries = [("ours", summarised_history(draft, conversation, Choices()), summary_text(draft), pins)]
+        summaries = [("ours", summarised_history(draft, conversation, Choices()), summary_text(draft), pins, [])]
         summaries += [
-            ("native", without_secrets(conversation.history(event.at)), event.summary, [])
+            ("native", without_secrets(conversation.history(event.at)), event.summary, [], typed_with(event))
             for event in conversation.compactions
             if event.summary and event.before
         ]
-        for author, history, summary, pinned in summaries:
+        for author, history, summary, pinned, kept in summaries:
             todos = open_todos(history, Surroundings())
-            checker = Checker(history, pinned, todos, conversation.project)
+            checker = Checker(history, pinned, todos, conversation.project, kept)
             before = checker.check(summary)
             if author == "native":
                 native += [(name, finding) for finding in before]
@@ -145,6 +149,9 @@ def measure(folder, sample, misses):
     for key in sorted(planted):
         print(f"{' '.join(key):32} {caught[key]:4} of {planted[key]}")
     print(f"found {caught.total()} of {planted.total()}: {caught.total() / planted.total():.1%}")
+    known = [key for key in planted if key[0] != "native, midway"]
+    found, total = (sum(counts[key] for key in known) for counts in (caught, planted))
+    print(f"where the file holds the whole history, {found} of {total}: {found / total:.1%}")
     print(f"findings on {len(sessions)} untouched drafts: {dict(untouched) or 'none'}")
     print(f"findings on native summaries: {dict(Counter(finding.kind for _, finding in native))}")
     print(f"slowest keystroke: {slowest[0] * 1000:.1f} ms, on {slowest[1]:,} characters")

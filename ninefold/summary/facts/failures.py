@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, takewhile
 
 from ninefold.conversation.rows import Act, Kind, Row
 from ninefold.summary.facts import shell
@@ -26,7 +26,9 @@ _DETAIL = re.compile(
 _TROUBLE = re.compile(
     r"(?i)error|fail|fatal|denied|not found|no such|cannot|unable|invalid|timed out|错误|失败|エラー|失敗"
 )
-_NOISE = re.compile(r"(?i)exit (?:code|status):? \d+|FAIL|\W*|(?:Wall time|Output|Chunk ID|Process exited).*")
+_NOISE = re.compile(
+    r"(?i)exit (?:code|status):? \d+|FAIL|\W*|(?:Wall time|Output|Chunk ID|Process (?:exited|running)).*"
+)
 _PLUMBING = re.compile(r"^cd \S+ *(?:&&|;) *| 2>&1| \| *(?:head|tail)[ \w-]*$")
 _CHECKS = {
     "test": re.compile(r"(?:py|vi|unit|c|next)?tests?(?:[:_-].*)?|jest|mocha|rspec|tox|phpunit"),
@@ -45,6 +47,7 @@ class Failure:
     edited: list[str] = field(default_factory=list)  # The names of the files edited next.
     checked: bool = False  # A check has run since those edits, so later ones are about something else.
     passed: int = 0  # The row of the run that passed.
+    runs_since: int = 0  # Other commands that have succeeded since.
     open: bool = False
 
     @property
@@ -113,6 +116,8 @@ def failures(history: Sequence[Row]) -> list[Failure]:
         if not has_failed(row):
             for failure in retried:
                 failure.passed = row.number
+            for failure in waiting:
+                failure.runs_since += 1
         elif errors := _errors(row):
             if found and retried and found[-1] is retried[-1] and found[-1].errors == errors:
                 found.pop()
@@ -121,9 +126,10 @@ def failures(history: Sequence[Row]) -> list[Failure]:
         else:
             waiting += retried
     for failure in waiting:
-        failure.open = calls - failure.call < STILL_OPEN or (
-            bool(checks_in(failure.row.text)) and not _outlived(failure, history)
-        )
+        if checks_in(failure.row.text):
+            failure.open = calls - failure.call < STILL_OPEN or not _outlived(failure, history)
+        else:
+            failure.open = calls - failure.call < STILL_OPEN and failure.runs_since < 3
     return found
 
 
@@ -139,10 +145,11 @@ def _covers(ran: dict[str, set[str]], failure: Failure) -> bool:
 
 
 def _outlived(failure: Failure, history: Sequence[Row]) -> bool:
-    """A failure that was worked on, after which checks ran and passed, was most likely fixed."""
-    later = (row for row in reversed(history) if row.tool and row.tool.act is Act.RUN and checks_in(row.text))
-    last = next(later, failure.row)
-    return bool(failure.edited) and last is not failure.row and not has_failed(last)
+    """Once a failure was worked on, a later check that passed, or one of the same kind, tells how things stand."""
+    later = (row for row in reversed(history) if row.tool and row.tool.answered and row.tool.act is Act.RUN)
+    checks = (row for row in takewhile(lambda row: row is not failure.row, later) if checks_in(row.text))
+    kinds = checks_in(failure.row.text)
+    return bool(failure.edited) and any(checks_in(row.text) & kinds or not has_failed(row) for row in checks)
 
 
 def _errors(row: Row) -> list[str]:

@@ -34,7 +34,7 @@ _LOOKING = re.compile(
 _DECORATION = re.compile(r"\*\*|\[([^\[\]\n]{1,200})\]\([^()\n]{1,400}\)|[\u2600-\u27bf\U0001f300-\U0001faff]\ufe0f? ?")
 _MACHINE_TEXT = re.compile(
     r"(?i)^\W{0,9}(?:error|warning|fatal|panic|\w{1,60}Error)\b|^\S{0,200}\.\w{1,4}:\d+"
-    r"|^(?://|/\*|[$!] |[⏺⎿❯]|\"\w+\":)|[{};]$"
+    r"|^(?://|/\*|[$!] |[⏺⎿❯]|===|--- [A-Z]|\"\w+\":)|[{};]$"
 )
 _MEANINGFUL = "✅❌✓✗⚠"
 _STRAIGHT = str.maketrans("“”", '""')

@@ -28,7 +28,7 @@ _STANDING = re.compile(
     r"|(?:make sure|ensure)\b.{0,60}\b(?:not|never|always|every|before))\b"
     rf"|{_OPENING}(?:use [^,;]{{1,50}},? (?:not|never|instead of|rather than|everywhere|for (?:all|every\w*))\b"
     r"|(?:reply|answer|respond|write|speak)\b[^,;]{0,30} in (?:english|chinese|japanese|german|french|spanish))"
-    r"|^(?:please )?use (?!(?:it|that|this|option)\b)\w"
+    r"|^(?:please )?use (?!(?:it|that|this|option)\b)\w.{0,70}$"
     r"|^no (?!i\b|we\b|you\b|it|that|th[ei]|need|problem|worr|idea|wait|just|let|go\b|no\b|not\b|but\b|luck|change)"
     r"(?:[\w-]+ ?){1,4}(?:[.!,]|$|in\b)"
 )
@@ -39,7 +39,8 @@ _CJK_RULE = re.compile(
     r"|ないように(?:して|。|$)|(?:する|使う|書く|守る)こと(?:。|$)|厳禁|避けて|統一して|(?:日本語|英語)で(?:回答|返答|答え|書い)"
 )
 _ONE_OFF = re.compile(
-    r"(?i)\b(?:this (?:one )?time|this once|just once|go ahead|you (?:can|may) (?:now )?(?:commit|push|merge|delete))\b"
+    r"(?i)\b(?:this (?:one )?time|this once|just once|go ahead|you (?:can|may) (?:now )?(?:commit|push|merge|delete)"
+    r"|but just|^(?:can|could) you)\b"
     r"|这次|這次|这一次|今回(?:だけ|は|のみ)"
 )
 _LASTING = re.compile(

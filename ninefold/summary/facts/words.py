@@ -3,43 +3,32 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import takewhile
 
 from ninefold.compaction.choices import Pin
 from ninefold.conversation.rows import Act, Kind, Row
 from ninefold.summary.facts.earlier import earlier_summary, own_sections, unquoted
 from ninefold.summary.facts.prose import (
-    ends,
     excerpt,
-    is_machine_text,
     is_question,
     keywords,
-    paragraphs,
+    plain,
     sentences,
     width,
 )
+from ninefold.summary.facts.requests import gist_of_request, shapes_work
 from ninefold.text import quote
 
 WORDS_TITLE = "All user instructions"
 ANSWERING = "  answering the agent's"
 REFERENCE = "[left out"
 SHORT_ANSWER = 60
-_OWN_ITEM = re.compile(r"- #\d+(?: (.*))?")
+_OWN_ITEM = re.compile(r"#\d+(?: (.*))?")
 _OWN_QUESTION = re.compile(rf"(?m)^{ANSWERING} “(.*)”$")
 OFFER = re.compile(
     r"(?i)\b(?:if you(?:'d)? (?:want|like)|let me know (?:which|whether)|say the word)|如果你(?:愿意|需要)"
 )
-_REQUEST = re.compile(
-    r"(?i)\b(?:(?:can|could|would|will|should|shall) (?:you|we)(?! (?:explain|tell|show|clarify|be)\b)|please|let['’]?s"
-    r"|how about|what if|i(?:'d| would)? (?:want|like|think|prefer|need)|should|must|needs? to|ha(?:ve|s) to|maybe)\b"
-    r"|请|帮|能不能|可以|需要|应该|把|ください|もらえ|くれ|たい|べき"
-)
-_REMARK = re.compile(
-    r"(?i)\W*(?:(?:ok(?:ay)?|so|oh|hmm+|but|and|yeah|well|also|now)\W+)*+"
-    r"(?:it|i|we|the|this|that|there|our|my|you|they|here|still|looks?|seems?)\b"
-)
-_ROUTINE = keywords("commit push changes branch run tests lint create draft open pull request ready review check look")
+_ADDRESSED = re.compile(r"(?i)\b(?:you|your|I|me|we|should|which|or)\b|[^\x00-\u2fff]")
 _PINNED = {"user": "the user's words", "agent": "the agent's text", "tool": "tool or client text, as data"}
 
 
@@ -50,41 +39,22 @@ class Words:
     number: int
     text: str
     asked: str = ""  # The agent's question that it answers.
+    chose: bool = False  # It answers a question that came with options.
 
     @property
     def item(self) -> str:
         question = f"\n{ANSWERING} {excerpt(self.asked, 300)}" if self.asked else ""
-        plain = len(self.text.splitlines()) == 1 and "\n" not in self.text and not self.text.startswith((">", "["))
-        return f"- #{self.number} {self.text}{question}" if plain else f"- #{self.number}\n{quote(self.text)}{question}"
-
-    @cached_property
-    def _asking(self) -> list[str]:
-        """The sentences that ask for something or take a view, unlike a plain question, a remark or pasted output."""
-        lines = paragraphs(ends(self.text, 2_000))
-        return [
-            part
-            for index, line in enumerate(lines)
-            for part in line
-            if len(keywords(part)) >= 2 and not is_machine_text(part)
-            # What is pasted lies in the middle, so only a plain request counts there.
-            if _REQUEST.search(part)
-            or (index in (0, len(lines) - 1) and not (is_question(part) or _REMARK.match(part)))
-        ]
+        simple = len(self.text.splitlines()) == 1 and "\n" not in self.text and not self.text.startswith((">", "["))
+        return f"#{self.number} {self.text}{question}" if simple else f"#{self.number}\n{quote(self.text)}{question}"
 
     @property
     def request(self) -> str:
-        """All of a short message. Of a longer one, the sentences that ask for something."""
-        if width(self.text) <= 220 or not self._asking:
-            return self.text
-        parts = sentences(ends(self.text, 2_000))
-        chosen = sorted({parts.index(part) for part in self._asking[:3]} | ({0} if width(parts[0]) < 110 else set()))
-        joins = ("" if not index else " " if index - 1 in chosen else " … " for index in chosen)
-        return "".join(join + parts[index] for join, index in zip(joins, chosen, strict=True))
+        return gist_of_request(self.text)
 
     @property
     def instructs(self) -> bool:
-        """Whether it asks for more than a routine chore."""
-        return self.telling and any(keywords(part) - _ROUTINE for part in self._asking)
+        """Whether it shapes the work: it asks for a change, takes a view or settles a question of the agent's."""
+        return self.telling and (shapes_work(self.text) or self.chose)
 
     @property
     def telling(self) -> bool:
@@ -110,7 +80,7 @@ def persons_words(history: Sequence[Row]) -> list[Words]:
         if row.said:
             short = reply and width(row.said) <= SHORT_ANSWER and not row.tool and not is_question(row.said)
             asked = row.asked or (" … ".join(_closing_questions(reply.text)[-2:]) if reply and short else "")
-            found.append(Words(row.number, row.said, asked))
+            found.append(Words(row.number, row.said, asked, bool(row.asked)))
         if row.said or row.kind in (Kind.REPLY, Kind.CALL):
             reply = row if row.kind is Kind.REPLY else None
     return found
@@ -140,12 +110,14 @@ def pin_item(pin: Pin) -> str:
 
 
 def _closing_questions(reply: str) -> list[str]:
-    closing = sentences(reply)[-6:]
+    closing = sentences(plain(reply))[-6:]
     # A question that a long explanation follows was rhetorical.
     after = takewhile(lambda text: not is_question(text), reversed(closing))
     if sum(map(width, after)) > 400:
         return []
-    return [text for text in closing if is_question(text)] or [text for text in closing[-2:] if OFFER.search(text)]
+    last = len(closing) - 2
+    asked = [text for i, text in enumerate(closing) if is_question(text) and (i >= last or _ADDRESSED.search(text))]
+    return asked or [text for text in closing[-2:] if OFFER.search(text)]
 
 
 def _recovered(history: Sequence[Row]) -> list[Words]:

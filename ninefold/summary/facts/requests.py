@@ -1,0 +1,57 @@
+"""Finds what a message asks for, among its questions, remarks and pasted output."""
+
+import re
+
+from ninefold.summary.facts.prose import ends, is_machine_text, is_question, keywords, paragraphs, width
+
+SHORT = 220
+_LEAD = r"^\W*(?:(?:ok(?:ay)?|so|oh|but|and|yes|yeah|no|also|now|then|just|next|first|[A-E1-9]\.?)\W+)*+"
+_PROPOSAL = re.compile(
+    r"(?i)\b(?:(?:can|could|would|will) (?:you|we)|how about|what if|let['’]?s|please|make sure|ensure)\b"
+    r"|请|帮|能不能|可以|ください|もらえ|くれ"
+)
+_VIEW = re.compile(
+    r"(?i)\b(?:i(?:'d| would)? (?:want|like|prefer|need)|i think (?:we|you|th\w+(?: is|'s) (?:fine|the right))"
+    r"|should|must|needs? to|would be (?:good|better|nice))\b"
+    rf"|{_LEAD}(?:add|fix|make|use|create|write|change|remove|delete|drop|rename|move|keep|update|implement|build"
+    r"|replace|refactor|switch|set|put|store|support|skip|revert|split|merge|migrate|convert|allow|return|find|leave"
+    r"|don['’]?t|do not|never|always|only)\b"
+    r"|需要|应该|必须|不要|把|改|加|删|修|实现|たい|べき|して|ないで|ほしい"
+)
+_INQUIRY = re.compile(
+    rf"(?i)(?:\b(?:you|we|please|let['’]?s) (?:\w+ )?|{_LEAD})(?:(?:double.)?check|(?:(?:have|take) a (?:\w+ )?)?look"
+    r"|explain|tell|show me|clarify|confirm|debug|figure|investigate|review|help me|reply|respond|see|run|test|go to)\b"
+)
+_CHORES = keywords(
+    "commit push changes branch run tests lint create draft open pull request ready review check look mark actually"
+    " first latest updates stash fix failing build comments"
+)
+
+
+def shapes_work(message: str) -> bool:
+    """Whether it asks for more than a routine chore or to have something looked up."""
+    parts, asking = _asking(message)
+    return any(not _INQUIRY.search(parts[at]) and len(keywords(parts[at]) - _CHORES) > 1 for at in asking)
+
+
+def gist_of_request(message: str) -> str:
+    """All of a short message. Of a longer one, the sentences that ask for something."""
+    parts, asking = _asking(message) if width(message) > SHORT else ([], [])
+    if not asking:
+        return message
+    chosen = sorted({*asking[:3], *([0] if width(parts[0]) < SHORT / 2 else [])})
+    return "".join(("" if not at else " " if at - 1 in chosen else " … ") + parts[at] for at in chosen).lstrip()
+
+
+def _asking(message: str) -> tuple[list[str], list[int]]:
+    """Its sentences, and which of them ask for something or take a view."""
+    lines = paragraphs(ends(message, 2_000))
+    # What is pasted lies in the middle, so only an outright request counts there.
+    parts = [(part, index < 4 or index >= len(lines) - 2) for index, line in enumerate(lines) for part in line]
+    asking = [
+        at
+        for at, (part, at_edge) in enumerate(parts)
+        if _PROPOSAL.search(part) or (at_edge and not is_question(part) and _VIEW.search(part))
+        if not is_machine_text(part)
+    ]
+    return [part for part, _ in parts], asking
