@@ -4,21 +4,18 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import accumulate
 from typing import BinaryIO, Protocol, TypeVar
 
 import msgspec
 
-from ninefold.conversation.shape import DEEPEST as DEEPEST
+from ninefold.conversation.shape import DEEPEST
 from ninefold.errors import NinefoldError
 from ninefold.text import well_formed
 
 T = TypeVar("T", covariant=True)
 LONGEST_LINE = 128 * 2**20
+MOST_UNREADABLE = 100_000
 
-_NOT_OPENERS = bytes(set(range(256)) - set(b"[{"))
-_NOT_STRUCTURE = bytes(set(range(256)) - set(b'[{}]"'))
-_STEPS = bytes.maketrans(b"[{}]", b"\x01\x01\xff\xff")
 _DOCUMENT = re.compile(rb"(?:\xef\xbb\xbf)?(?:\[\s*[{\]]|[{\[]\s*\Z)")
 _STRING = rb'"((?:[^"\\\n]++|\\.)*+)"?'
 _TOKEN = re.compile(rb'(?m)(^\{(?="))|(\{)|(\})|%b(\s*:\s*(?:%b)?)?' % (_STRING, _STRING))
@@ -29,7 +26,7 @@ class Decoder(Protocol[T]):
 
 
 class NotLines(NinefoldError):
-    pass
+    """The file may still be JSON as a whole."""
 
 
 def records(stream: BinaryIO, decoder: Decoder[T], unreadable: list[int]) -> Iterator[T]:
@@ -55,21 +52,15 @@ def records(stream: BinaryIO, decoder: Decoder[T], unreadable: list[int]) -> Ite
                     yield decoder.decode(msgspec.json.encode(value))
         except ValueError:
             unreadable.append(number)
+            if len(unreadable) > MOST_UNREADABLE:
+                cause = f"More than the limit of {MOST_UNREADABLE:,} lines cannot be read, from line {unreadable[0]:,}."
+                raise NotLines(cause, "Open a copy without them.") from None
         except RecursionError:
             raise _past_limit(number, f"nested deeper than the limit of {DEEPEST} levels") from None
 
 
 def _past_limit(number: int, limit: str) -> NinefoldError:
     return NinefoldError(f"Line {number:,} is {limit}.", f"Open a copy without it: `sed {number}d FILE > COPY`.")
-
-
-def too_deep(data: bytes) -> bool:
-    """Counts the brackets outside strings, so that nothing has to be decoded first."""
-    if len(data.translate(None, _NOT_OPENERS)) <= DEEPEST:
-        return False
-    marks = data.replace(b"\\\\", b"").replace(b'\\"', b"").translate(_STEPS, _NOT_STRUCTURE)
-    steps = b"".join(marks.replace(b'""', b"").split(b'"')[::2])
-    return DEEPEST + 1 in accumulate(memoryview(steps).cast("b"))
 
 
 def lenient_values(data: bytes) -> Iterator[object]:

@@ -8,7 +8,7 @@ from ninefold.errors import NinefoldError
 MAGIC = b"\x28\xb5\x2f\xfd"
 LARGEST = 2**30
 # Rollouts shrink about tenfold. A tiny file that unpacks to millions of lines would keep us busy for an hour.
-RATIO, RATIO_FROM = 1_000, 32 * 2**20
+RATIO, RATIO_FROM = 1_000, 16 * 2**20
 _UNCHECKED = 2**20  # Enough for the first record, which is often all that is wanted.
 _SIP = 256  # Packed bytes at a time. They cannot unpack to more than 8 MiB.
 

@@ -4,13 +4,14 @@ import re
 from urllib.parse import unquote
 
 from ninefold.conversation.builder import describe_by_shape
-from ninefold.conversation.rows import Act, Row, Todo, Tool, text_of
+from ninefold.conversation.rows import Act, Change, Row, Todo, Tool, text_of
 from ninefold.text import one_line, strings
 from storage.formats.codex import patches, shell
 from storage.formats.codex.items import parsed
 from storage.formats.codex.rollout import Json, part, parts, text
 
 SCRIPT = "exec"  # Current models call every other tool from JavaScript.
+_LISTED = 50  # How many of the commands or changes of one script describe it.
 _SHELLS = ("exec_command", "shell", "shell_command", "local_shell", "container.exec")
 _HEADER_LINE = re.compile(r"Command: |Chunk ID: |Wall time|Exit code: |Process |Script ")
 _EXIT = re.compile(r"(?m)^(?:Exit code:|Process exited with code) (-?\d{1,10})$")
@@ -30,12 +31,13 @@ class Calls:
         self._running: dict[str, str] = {}  # Commands, by the id under which they are polled.
         self._script: Row | None = None
         self._commands: list[tuple[str, shell.Looked]] = []  # Those that it is known to have run.
+        self._changes: list[Change] = []
 
     def describe(self, row: Row) -> None:
         name, arguments = row.blocks[0]["name"], row.blocks[0]["input"]
         row.text, row.tool = self._described(name, arguments)
         if name == SCRIPT:
-            self._script, self._commands = row, []
+            self._script, self._commands, self._changes = row, [], []
 
     def _described(self, name: str, arguments: Json) -> tuple[str, Tool]:
         folder = shell.absolute(text(arguments, "workdir") or ".", self.folder)
@@ -49,9 +51,8 @@ class Calls:
             case "exec":
                 return _scripted(text(arguments, "input"), folder)
             case "write_stdin":
-                return self._running.get(str(arguments.get("session_id")), text(arguments, "chars")), Tool(
-                    name, Act.RUN
-                )
+                polled = self._running.get(str(arguments.get("session_id")))
+                return polled or text(arguments, "chars"), Tool(name, Act.RUN)
             case "update_plan":
                 return _planned(name, parts(arguments, "plan"))
             case "request_user_input":
@@ -98,16 +99,18 @@ class Calls:
             if call:
                 tool.failed, tool.changes = tool.failed or not done, tool.changes or changes
             elif changes:
-                tool.act, tool.path, tool.changes = Act.EDIT, "", [*tool.changes, *changes]
+                self._changes += changes
+                tool.act, tool.path, tool.changes = Act.EDIT, "", self._changes
                 tool.failed = False  # Whatever else the script did, these files have changed.
-                row.text = row.text if self._commands else " ".join(dict.fromkeys(tool.paths))
+                if not self._commands:
+                    row.text = " ".join(dict.fromkeys(change.path for change in self._changes[:_LISTED]))
         elif not call and event.get("source") != "user_shell":
             command = shell.command_text(event.get("command"))
             looked = shell.looked_at(command, unquote(text(event, "cwd").removeprefix("file://")) or self.folder)
             self._commands.append((command, looked))
-            row.text = "\n".join(command for command, _ in self._commands[:50])
+            row.text = "\n".join(command for command, _ in self._commands[:_LISTED])
             if not tool.changes and not tool.todos:
-                _looking(tool, [looked for _, looked in self._commands[:50]])
+                _looking(tool, [looked for _, looked in self._commands[:_LISTED]])
                 tool.failed |= _is_failure(looked.act, _exit_code(event), text(event, "aggregated_output"))
         elif call and event.get("status") == "declined":
             tool.failed = tool.refused = True

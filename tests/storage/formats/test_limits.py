@@ -86,6 +86,12 @@ def test_a_small_file_that_unpacks_to_100_gib_is_refused(home, filling):
     assert "unpacks to more than the limit" in refusal_under_caps("compact", path)
 
 
+def test_endless_rubbish_after_a_good_start_is_refused(home):
+    path = home / "talk.jsonl"
+    path.write_bytes(CodexSession().turn("Hello.").data + b"x\n" * 10_000_000)
+    assert "limit of 100,000 lines cannot be read, from line 11" in refusal("show", path)
+
+
 def test_a_file_that_is_packed_too_well_is_refused_below_the_largest_size(home):
     (home / "talk.jsonl.zst").write_bytes(zstandard.compress(b"\n" * 2**26))
     assert "1,000 times its size" in refusal("show", home / "talk.jsonl.zst")
