@@ -12,7 +12,7 @@ from storage.store.database import Store
 from storage.store.sources import Stamp
 
 T = TypeVar("T")
-EDITION = 3  # Raise it when reading or indexing changes: every session is then catalogued again.
+EDITION = 1  # Raise it when reading or indexing changes: every session is then catalogued again.
 _WORK_TREE = re.compile(r"/([^/.][^/]*)/(?:\.worktrees(?:/[^/]+)?|\.\w+/worktrees)/([^/]+)$")
 
 

@@ -18,7 +18,7 @@ from storage.store.database import REBUILD, Store, StoreError
 from storage.store.words import Query, terms
 
 PAGE = 2**17  # Characters.
-BATCH = 8  # Pages in one transaction.
+BATCH = 4  # Pages in one transaction.
 
 
 class Passage(Struct, array_like=True, gc=False):
@@ -44,7 +44,7 @@ class Passage(Struct, array_like=True, gc=False):
         return Row("", self.kind, "", [], self.time, tool=tool, said="…" * self.typed, label=self.label)
 
 
-_DECODER = msgspec.json.Decoder(list[Passage])
+_DECODER = msgspec.msgpack.Decoder(list[Passage])
 
 
 def index(store: Store, path: Path, rows: Iterable[Row]) -> None:
@@ -56,7 +56,7 @@ def index(store: Store, path: Path, rows: Iterable[Row]) -> None:
     changed = (
         (page[0].number, digest, compress(data), _terms(page))
         for page in _paged(rows)
-        if stale.pop(page[0].number, None) != (digest := zlib.crc32(data := msgspec.json.encode(page)))
+        if stale.pop(page[0].number, None) != (digest := zlib.crc32(data := msgspec.msgpack.encode(page)))
     )
     while batch := list(islice(changed, BATCH)):
         with store.write() as db:
@@ -116,7 +116,7 @@ def _digests(store: Store, path: Path) -> dict[int, int]:
 
 
 def _terms(page: Iterable[Passage]) -> str:
-    return terms("\n".join(passage.text for passage in page))
+    return "\n".join(terms(passage.text) for passage in page)
 
 
 def _paged(rows: Iterable[Row]) -> Iterator[list[Passage]]:

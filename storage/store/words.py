@@ -6,14 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from itertools import filterfalse
-from operator import itemgetter
 
-LONGEST = 16  # The index keeps only this much of a word; the text itself settles the rest.
 MOST_TERMS = 24
 # Scripts that put no spaces or no fixed endings after words: each character is a word.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
-_FOLDED = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256)).lower()
-_shortened = itemgetter(slice(LONGEST))
+_ASCII = bytes(range(128))
 _PART = re.compile(r'["“”]([^"“”]*)(["“”]?\*?)|([^\s"“”]+)')
 
 
@@ -24,21 +21,21 @@ def _word() -> re.Pattern[str]:
 
 
 def _words(text: str) -> list[str]:
-    return text.encode().translate(_FOLDED).decode().split() if text.isascii() else _word().findall(text)
+    """Of folded text."""
+    return re.findall(r"[a-z0-9]+", text) if text.isascii() else _word().findall(text)
 
 
 def terms(text: str) -> str:
-    """The text's words for the index, with few repeats."""
-    data, start = text.encode().translate(_FOLDED), 0
-    pieces: set[bytes] = set()
-    while start < len(data):  # In slices, because a list of a huge text's words is many times its size.
-        end = data.find(b" ", start + 2**20) + 1 or len(data)
-        pieces.update(data[start:end].split())
-        start = end
-    foreign = list(filterfalse(bytes.isascii, pieces))
-    pieces.difference_update(foreign)
-    words = set(_words(b" ".join(foreign).decode().casefold()))
-    return " ".join([b" ".join(map(_shortened, pieces)).decode(), *map(_shortened, words)])
+    """The text for FTS5, which finds its ASCII words faster than we can. The others are cut out and folded here."""
+    if text.isascii():
+        return text
+    plain = text.encode("ascii", "replace").decode()
+    if not _word().search(text.encode().translate(None, _ASCII).decode().casefold()):
+        return plain  # It has only marks, such as arrows and dashes.
+    words: set[str] = set()
+    for line in filterfalse(str.isascii, text.splitlines()):
+        words.update(_words(" ".join(filterfalse(str.isascii, line.split())).casefold()))
+    return " ".join([plain, *words])
 
 
 @dataclass(frozen=True)
@@ -88,7 +85,7 @@ class Query:
     def expression(self) -> str:
         """For FTS5. It holds only quoted words, so nothing typed is ever syntax. Empty if there are no words."""
         wanted = [
-            f'"{_shortened(word)}"' + "*" * (part.prefix and index == len(part.words))
+            f'"{word}"' + "*" * (part.prefix and index == len(part.words))
             for part in self.parts
             for index, word in enumerate(part.words, 1)
         ]
