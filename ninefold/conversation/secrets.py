@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
+from itertools import pairwise
 
 from msgspec.structs import replace
 
@@ -20,15 +22,21 @@ _SECRET = re.compile(
     ) $"""
 )
 _PRINTS_FILES = re.compile(
-    r"\b(?:cat|head|tail|less|more|bat|sed|awk|grep|rg|nl|jq|yq|cut|echo|printf|tee|diff|base64)\b"
+    r"(?i)\b(?:cat|tac|head|tail|less|more|bat|sed|awk|grep|rg|nl|jq|yq|cut|sort|echo|printf|tee|diff|show|base64|xxd|od"
+    r"|strings|printenv|type|get-content|select-string|open|read_text|readFileSync)\b"
 )
-_WORD = re.compile(r"""[^\s"'`<>|;&=()]+""")
+_WORD = re.compile(r"""[^\s"'`<>|;&=():,*]+""")
 _MATCH_IN_FILE = re.compile(r"(?m)^([^\s:]{1,300}?)(?::|-\d+-).*$")
-_HINT = re.compile(r"(?i)env|secret|credential|\.pem|\.key|id_|rc\b|\.tf|auth\.json|pgpass|\.ssh|\.aws|kube")
+_DIFF_OF_FILE = re.compile(r"(?m)^(diff --git .* (\S+))(?:\n(?!diff --git |commit ).*)*")
 
 
 def is_secret(path: str) -> bool:
-    return bool(_SECRET.search(path[-300:]))
+    return _ends_as_secret(path[-300:])
+
+
+@lru_cache(maxsize=20_000)
+def _ends_as_secret(end: str) -> bool:
+    return bool(_SECRET.search(end))
 
 
 def without_secrets(rows: Iterable[Row]) -> list[Row]:
@@ -44,14 +52,18 @@ def _withheld(row: Row) -> Row:
     named = tool.paths
     if tool.act is Act.SEARCH:
         named = row.input.split("\n")
-    elif tool.act is Act.RUN and _HINT.search(row.text) and _PRINTS_FILES.search(row.text):
-        named = _WORD.findall(row.text)
+    elif tool.act is Act.RUN and _PRINTS_FILES.search(row.text):
+        words = pairwise(["", *_WORD.findall(row.text)])
+        # A plain word such as "credentials" is likelier to be prose, as in a commit message.
+        named = [word for before, word in words if not word.isalpha() or _PRINTS_FILES.fullmatch(before)]
     if secret := next(filter(is_secret, named), ""):
         changes = [replace(change, old="", new="") if is_secret(change.path) else change for change in tool.changes]
         subject = f"a command on {secret}" if tool.act is Act.RUN else row.text
         blocks = [{**row.blocks[0], "input": {"subject": subject}}]
         return with_text(replace(row, text=subject, blocks=blocks, tool=replace(tool, changes=changes)), WITHHELD)
+    output = tool.output
     if tool.act is Act.SEARCH or (tool.act is Act.RUN and ("grep" in row.text or "rg " in row.text)):
-        output = _MATCH_IN_FILE.sub(lambda hit: f"{hit[1]}: {WITHHELD}" if is_secret(hit[1]) else hit[0], tool.output)
-        return row if output == tool.output else with_text(row, output)
-    return row
+        output = _MATCH_IN_FILE.sub(lambda hit: f"{hit[1]}: {WITHHELD}" if is_secret(hit[1]) else hit[0], output)
+    if "diff --git " in output:
+        output = _DIFF_OF_FILE.sub(lambda hit: f"{hit[1]}\n{WITHHELD}" if is_secret(hit[2]) else hit[0], output)
+    return row if output == tool.output else with_text(row, output)

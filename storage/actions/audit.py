@@ -25,9 +25,10 @@ def findings_of(workspace: Workspace, session: Session, conversation: Conversati
     todos = open_todos(history, Surroundings())
     if event.native:
         history = _as_the_agent_had_it(history, choices.applied(event.before, everything), event)
-    checker = Checker(without_secrets(history), pins, todos, conversation.project)
     # What the user dropped since is neither lost nor made up.
     after = choices.applied(event.after, everything)
+    focus = [row for row in after if row.said and row.number > event.at]  # Typed with the command that compacted.
+    checker = Checker(without_secrets(history), pins, todos, conversation.project, focus)
     summary = next((markup.unwrapped(row.text) for row in reversed(after) if row.kind is Kind.SUMMARY), "")
     beside = "\n".join(f"{row.said}\n{row.input}" for row in after if row.kind is not Kind.SUMMARY)
     return [finding for finding in checker.check(summary, beside) if finding.key not in choices.dismissed]

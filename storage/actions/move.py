@@ -102,7 +102,8 @@ def move_back(workspace: Workspace, source: Kept, target: Session, step: Step, n
         operations.begin(workspace.store, operation, step.log)
         settle(workspace, operation, session, target.transcript)
         if operation.withdraws and session.path.exists():
-            notices = [*notices, f"{session.id} is in use or has changed, so it stays: resume by id, not the latest."]
+            stays = f"{session.id} is in use, has changed or cannot be removed, so it stays"
+            notices = [*notices, f"{stays}: resume by id, not the latest."]
         return _outcome(step.kind, session, target.transcript, notices)
 
 

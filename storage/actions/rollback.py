@@ -10,7 +10,6 @@ from ninefold.errors import NinefoldError
 from ninefold.tokens.counter import counter_for
 from storage.actions.line import based, counted, followed, head, left_by
 from storage.actions.move import Kept, Outcome, Step, kept, move_back, move_to_new
-from storage.actions.review import start_review
 from storage.actions.settle import settled_log
 from storage.actions.standing import next_to_redo, next_to_roll_back, undone_ids
 from storage.session import Session
@@ -97,6 +96,8 @@ def _restore(workspace: Workspace, source: Kept, step: Step, turns: list[Row], f
     tokens = overhead + counter_for(session.conversation.model).rows(rows)
     if force or tokens < limit:
         return move_to_new(workspace, source, rows, step, _fate_of(turns, session, carry))
+    from storage.actions.review import start_review  # It loads the summariser, which is seldom needed here.
+
     review = start_review(workspace, session, Options("trim", max(1, int(limit * HEADROOM) - overhead)), basis=basis)
     if review.preview.after.total >= limit:  # The prose alone is too much.
         review.refresh(Options())

@@ -177,8 +177,16 @@ def test_audit_of_a_later_compaction_knows_the_first_words_and_the_previous_summ
     assert [item["text"].split()[-1] for item in findings if item["kind"] == "made-up-path"] == ["src/unheard_of.py"]
 
 
+def test_audit_knows_the_focus_that_was_typed_with_the_compaction(shop):
+    focus = "keep the refund ledger notes above everything"
+    shop.compacted(f'The user said: "{focus}"', "manual")
+    shop.user(f"<command-name>/compact</command-name>\n<command-args>{focus}</command-args>").turn("Go on")
+    assert "made-up" not in json.dumps(run("audit", shop.id))
+
+
 def test_edit_takes_an_editor_or_a_file_and_refuses_what_is_neither(shop, tmp_path, monkeypatch):
     draft = run("compact", shop.id)["draft"]
+    assert "--file" in refusal("edit", draft, "--section", 1)
     script, file = tmp_path / "editor.py", tmp_path / "text"
     script.write_text("import sys; open(sys.argv[1], 'w').write('From the editor.\\n')")
     monkeypatch.setenv("EDITOR", f"{sys.executable} {script}")

@@ -142,6 +142,26 @@ def test_a_secret_file_is_neither_attached_nor_quoted(home):
     assert "CANARY" not in json.dumps([run(*line, session.id) for line in lines])
 
 
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [
+        ("cat .env*", "TOKEN=CANARY"),
+        ("cat credentials", "CANARY"),
+        ("git commit -m 'Ask for credentials' | tail", "ORDINARY"),
+        ("git show HEAD:.env", "TOKEN=CANARY"),
+        ("Get-Content config\\.dev.vars", "TOKEN=CANARY"),
+        ("python -c \"print(open('service-account.json').read())\"", "CANARY"),
+        ("git diff", "diff --git a/.env b/.env\n@@ -1 +1 @@\n+TOKEN=CANARY\ndiff --git a/a.py b/a.py\n+ORDINARY"),
+    ],
+)
+def test_a_command_that_prints_a_secret_file_is_withheld(home, command, output):
+    session = ClaudeSession(home).user("Look").run(command, output).run("cat .env.example", "SAMPLE").reply("Seen.")
+    pins = json.dumps(run("pin", session.id, "2-3"))
+    assert "CANARY" not in pins
+    assert "SAMPLE" in pins
+    assert ("ORDINARY" in pins) == ("ORDINARY" in output)
+
+
 def test_no_log_holds_a_key_or_conversation_text(home, workspace, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", "sk-ant-CANARY")
     session = ClaudeSession(home).turn("Never say CANARY", "CANARY it is.").compacted("CANARY.").turn("CANARY again")

@@ -7,8 +7,9 @@ from storage.actions.load import open_session
 from storage.actions.review import start_review
 from storage.workspace import open_workspace
 from tui.cli.drafts import print_draft
-from tui.cli.options import POSITIVE, accept_option
+from tui.cli.options import POSITIVE, accept_option, project_option
 from tui.cli.output import json_option
+from tui.cli.progress import progress
 
 
 @click.command("compact")
@@ -29,11 +30,7 @@ from tui.cli.output import json_option
 @click.option("--keep-turns", type=click.IntRange(min=0), default=0, metavar="N", help="Also keep the last N turns.")
 @click.option("--up-to", type=POSITIVE, metavar="N", help="Compact only what comes before message #N.")
 @click.option("--no-attachments", is_flag=True, help="Attach no files, plan, to-dos, skills or hook text.")
-@click.option(
-    "--project",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="Read files again from this folder.",
-)
+@project_option
 @accept_option
 @json_option
 def command(
@@ -57,7 +54,8 @@ def command(
     if model and summariser == "offline":
         raise click.UsageError("--model needs --with api or --with claude.")
     options = Options(template, budget, keep_turns, up_to, focus, not no_attachments)
-    review = start_review(workspace, open_session(workspace, session), options, project)
+    with progress("Drafting"):
+        review = start_review(workspace, open_session(workspace, session), options, project)
     if summariser != "offline":
         from tui.cli.rewriting import rewrite
 

@@ -1,3 +1,5 @@
+import os
+import sys
 from typing import IO
 
 import click
@@ -22,6 +24,8 @@ def command(draft: str, section: int, file: str | None, as_json: bool) -> None:
         review = open_review(open_workspace(), draft)
     current = review.section(section).text
     if file is None:
+        if not (sys.stdin.isatty() or os.environ.get("VISUAL") or os.environ.get("EDITOR")):
+            raise NinefoldError("There is no terminal to open an editor in.", "Give the text with --file, or --file -.")
         review.edit(section, edited(current))
     else:
         with click.open_file(file, "rb") as stream:

@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from ninefold.errors import NinefoldError
-from storage.actions.line import head
+from storage.actions.line import events, head
 from storage.actions.load import open_session
 from storage.actions.review import start_repair
 from storage.workspace import open_workspace
@@ -15,7 +15,7 @@ from tui.cli.progress import progress
 
 @click.command("repair")
 @click.argument("session")
-@click.option("--compaction", type=POSITIVE, metavar="N", help="Its number in the log; by default the last.")
+@click.option("--compaction", type=POSITIVE, metavar="N", help="Its number in the log; by default the latest.")
 @click.option("--replace", is_flag=True, help="Write nine new sections in place of its summary.")
 @project_option
 @accept_option
@@ -27,7 +27,8 @@ def command(
     with progress("Drafting"):
         workspace = open_workspace()
         current = head(workspace, open_session(workspace, session))
-        if not current.compactions:
-            raise NinefoldError("This session has never been compacted.", "`ninefold compact` drafts a first summary.")
-        review = start_repair(workspace, current, compaction or len(current.compactions), replace, project)
+        standing = [event.number for event in events(workspace, current) if event.number and not event.undone]
+        if not (compaction or standing):
+            raise NinefoldError("This session has no compaction to repair.", "`ninefold compact` drafts a summary.")
+        review = start_repair(workspace, current, compaction or standing[-1], replace, project)
     print_draft(review, as_json, accept_it)
