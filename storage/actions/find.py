@@ -5,7 +5,7 @@ from pathlib import Path
 from ninefold.errors import NinefoldError
 from storage.actions.unwanted import is_unique
 from storage.formats import FORMATS
-from storage.store.sources import latest
+from storage.store.sources import latest, stamp_of
 from storage.workspace import Workspace
 
 
@@ -30,7 +30,10 @@ def _by_name(workspace: Workspace, prefix: str) -> dict[str, Path]:
     stored = "SELECT session, path FROM sources WHERE instr(session, ?) = 1 ORDER BY modified"
     found = {id: Path(place) for id, place in workspace.store.query(stored, [prefix])}
     for format in FORMATS.values():
-        found |= {id: place.resolve() for place in format.files() if (id := format.id_of(place)).startswith(prefix)}
+        places = [place for place in format.files() if format.id_of(place).startswith(prefix)]
+        # A session that changed its working folder can leave a stub with its id in another project.
+        places.sort(key=lambda place: stamp_of(place) or (0, 0))
+        found |= {format.id_of(place): place.resolve() for place in places}
     return found
 
 

@@ -45,7 +45,8 @@ class Survey:
     def files(self) -> list[Found]:
         """Newest first, without those that were forgotten."""
         found = {file.path: file for file in self.in_folders}
-        present = {file.session for file in self.in_folders if is_unique(file.session)}
+        stubs = {path for path, entry in self.catalogued.items() if entry.empty}
+        present = {file.session for file in self.in_folders if is_unique(file.session) and file.path not in stubs}
         for path, stored in self.stored.items():
             if stored.session and path not in found:
                 stamp = stamp_of(path)
@@ -74,7 +75,8 @@ class Survey:
                 if title := titles[file.format].get(entry.session):  # A rename that left the file as it was.
                     entry.title = one_line(title, 100)
                 # A session that was moved and then deleted is stored under both paths.
-                entries.setdefault(file.session if file.gone and is_unique(file.session) else file.path, entry)
+                moved = file.gone and is_unique(file.session) and not entry.empty
+                entries.setdefault(file.session if moved else file.path, entry)
         return list(filter(self.admits, entries.values()))
 
     def admits(self, entry: Entry) -> bool:

@@ -83,14 +83,25 @@ class Store:
             if not self.path.exists():
                 self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
                 self.path.touch(mode=0o600)
-            connection = self._local.connection = sqlite3.connect(self.path, timeout=self._patience)
             try:
-                connection.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
-                self._migrate(connection)
-            except BaseException:
-                self.close()
-                raise
+                self._connect("")
+            except sqlite3.OperationalError as error:
+                # In an agent's sandbox the folder is read-only, so no log can be made. Without one, the file is whole.
+                refused = error.sqlite_errorname.startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY"))
+                if not refused or Path(f"{self.path}-wal").exists():
+                    raise
+                self._connect("?immutable=1")
         return self._local.connection  # type: ignore[no-any-return]
+
+    def _connect(self, options: str) -> None:
+        address = self.path.absolute().as_uri() + options
+        connection = self._local.connection = sqlite3.connect(address, timeout=self._patience, uri=True)
+        try:
+            connection.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
+            self._migrate(connection)
+        except BaseException:
+            self.close()
+            raise
 
     def _migrate(self, connection: sqlite3.Connection) -> None:
         (version,) = connection.execute("PRAGMA user_version").fetchone()

@@ -252,3 +252,15 @@ def test_a_subagent_that_worked_in_an_excluded_project_is_not_stored(home, works
     run("sync")
     assert list(sources.stored_files(workspace.store)) == [str(session.path)]
     assert run("sync")["stored"] == 0
+
+
+def test_a_stub_with_the_same_id_does_not_hide_the_session(home):
+    session = ClaudeSession(home).turn("The real work")
+    for project in ("-a", "-z"):
+        stub = ClaudeSession(home, path=session.path.parents[1] / project / session.path.name)
+        stub.raw({"type": "ai-title", "aiTitle": "Stub", "sessionId": session.id})
+    assert run("show", session.id)["title"] == "The real work"
+    run("sync")
+    session.path.unlink()
+    assert [entry["path"] for entry in run("list")] == [str(session.path)]
+    assert [restored["path"] for restored in run("restore", "--all")] == [str(session.path)]

@@ -3,6 +3,7 @@ import random
 import shutil
 import sqlite3
 import stat
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -11,7 +12,7 @@ import pytest
 from storage.config import data_folder
 from storage.store.database import SCHEMA, Store
 from tests.support.claude_session import ClaudeSession, shop_session
-from tests.support.cli import invoke, refusal, run
+from tests.support.cli import COMMAND, ROOT, invoke, refusal, run
 
 COMMANDS = (["list"], ["sync"], ["search", "cart"], ["restore", "--all"], ["forget", "last", "--yes"])
 
@@ -36,6 +37,27 @@ def test_the_store_and_its_log_are_private_whatever_the_umask(home, workspace, p
         os.umask(earlier)
     modes = {file.name: stat.S_IMODE(file.stat().st_mode) for file in (path.parent, *path.parent.iterdir())}
     assert modes == {"ninefold": 0o700, "ninefold.db": 0o600, "ninefold.db-wal": 0o600, "ninefold.db-shm": 0o600}
+
+
+@pytest.mark.parametrize("in_use", [False, True])
+def test_it_can_be_read_from_a_sandbox_that_cannot_write(home, workspace, path, in_use):
+    def sandboxed(*command):
+        script = 'mount --bind "$0" "$0" && mount -o remount,bind,ro "$0" && exec "$@"'
+        line = ["unshare", "-rm", "sh", "-c", script, path.parent, *command]
+        return subprocess.run(line, cwd=ROOT, capture_output=True, text=True)
+
+    session = shop_session(home)
+    if in_use:
+        workspace.store.prepare()
+    run("sync")
+    if not shutil.which("unshare") or sandboxed("true").returncode:
+        pytest.skip("This system cannot mount a folder read-only.")
+    session.path.unlink()
+    ClaudeSession(home).turn("Not stored yet")
+    assert "Fix the rounding" in sandboxed(*COMMAND, "show", session.id, "--message", "1").stdout
+    found = sandboxed(*COMMAND, "search", "changelog")
+    assert "Add a changelog" in found.stdout
+    assert "latest changes are left out" in found.stderr
 
 
 def test_many_can_create_it_at_once(tmp_path):
