@@ -13,7 +13,7 @@ from storage.actions.load import open_session
 from storage.store.restorations import given_back
 from tests.support import cli
 from tests.support.claude_client import spoken
-from tests.support.claude_session import shop_session
+from tests.support.claude_session import ClaudeSession, shop_session
 from tests.support.messages_server import KEY
 
 RULE = "Never touch the public API."
@@ -108,6 +108,18 @@ def test_our_unused_file_stays_while_a_client_is_in_it(claude, home, start):
     assert claude.session_path(accepted["session"]).exists()
     person.switches(back)
     assert "LEDGER_700" in str(person.asks(source.id, "And now"))
+
+
+@pytest.mark.parametrize("title", ["Rounding in checkout", ""])
+def test_the_picker_names_our_session(home, start, title):
+    source = shop_session(home)
+    if title:
+        source.raw({"type": "custom-title", "customTitle": title})
+    cli.run("compact", source.id, "--accept")
+    source.path.unlink()
+    person = start(ClaudeSession(home).turn("Other work", "Shall I commit it?").id)
+    person.enters("/resume")
+    person.waits(lambda: (title or RULE) in person.screen())
 
 
 def test_the_hooks_guard_a_compaction_in_the_terminal(claude, home, workspace, start):

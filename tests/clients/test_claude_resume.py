@@ -120,6 +120,22 @@ def test_a_gap_in_the_chain_is_read_as_the_client_reads_it(claude, home, pause):
     assert resumed(claude, session.id) == ours
 
 
+def test_the_choice_of_a_large_window_follows_the_new_session(claude):
+    first = claude.say("Hello", "--model", "claude-opus-4-6[1m]")
+    draft = cli.run("compact", first, "--accept")
+    new = draft["session"]
+    assert [cli.run("show", session)["window"] for session in (first, new)] == [1_000_000] * 2
+    assert resumed(claude, new) == spoken(draft["messages"])
+    assert claude.server.requests[-1]["model"] == "claude-opus-4-6"
+    assert "context-1m" in claude.server.headers[-1]["anthropic-beta"]
+
+
+def test_the_plan_follows_the_new_session(claude, home):
+    source = shop_session(home).user("Plan it", slug="quiet-heron").reply("Planned.")
+    claude.resume(cli.run("compact", source.id, "--accept")["session"], "Go on", "--permission-mode", "plan")
+    assert str(claude.config / "plans" / "quiet-heron.md") in json.dumps(claude.server.requests[-1]["messages"])
+
+
 def test_tasks_follow_the_new_session(claude):
     claude.env["CLAUDE_CODE_ENABLE_TODO_TOOLS"] = "1"
     claude.server.say(tool_use("TaskCreate", subject="Ship the fix", description="Soon"))

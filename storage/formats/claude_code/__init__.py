@@ -67,10 +67,11 @@ class ClaudeCode(Format):
         conversation = transcript.conversation
         largest = max((row.reply.input for row in conversation.rows if row.reply), default=0)
         automatic = [event.tokens for event in conversation.compactions if event.trigger == "auto" and event.tokens]
+        chose_large = transcript.details.get("largeWindow")
         small = 100_000 < automatic[-1] < 200_000 if automatic else _SMALL_WINDOW.search(conversation.model)
         setting = os.environ.get("CLAUDE_CODE_AUTO_COMPACT_WINDOW", "")
         window = window or (int(setting) if setting.isdecimal() else None)
-        size = window or (200_000 if small and largest <= 200_000 else 1_000_000)
+        size = window or (200_000 if small and not chose_large and largest <= 200_000 else 1_000_000)
         return Limits(size, max(size - AUTO_COMPACT_MARGIN, size // 2), assumed=not window)
 
     def resume(self, transcript: Transcript) -> str:

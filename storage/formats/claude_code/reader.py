@@ -41,6 +41,7 @@ class _Reader:
         self.first: Record | None = None
         self.last = Record()
         self.slug = self.model = ""
+        self.large_window: Block | None = None  # The attachment that names the model, if with the 1M window.
         self.reply = Reply("")
         self.about_reply: object = None
         self.queue = Queue()
@@ -91,6 +92,7 @@ class _Reader:
             "version": last.version,
             "gitBranch": last.git_branch,
             "slug": self.slug,
+            "largeWindow": self.large_window,
             "leaf": last.uuid,
             "checkpoint": next(reversed(self.checkpoints.values()), None),
             "backups": self.backups,
@@ -129,6 +131,8 @@ class _Reader:
             else:
                 self._user(record, blocks, node, time)
         elif record.attachment:
+            if record.attachment.get("type") == "model":
+                self.large_window = record.attachment if "[1m]" in str(record.attachment.get("identity")) else None
             self.renders |= bool(record.rendered and not record.ninefold)
             self._keep(voices.attachment_row(node.uuid, record, time, self.renders), node, record)
         elif record.subtype == "compact_boundary":

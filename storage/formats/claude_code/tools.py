@@ -20,7 +20,15 @@ _SUBJECTS = {
     "Agent": (Act.DELEGATE, "description"),
     "Skill": (Act.OTHER, "skill"),
 }
-_REFUSALS = ("The user doesn't want to", "Permission for this action", "Permission to use", "[Request interrupted")
+_REFUSALS = (
+    "The user doesn't want to",
+    "Permission for this action",
+    "Permission to use",
+    "[Request interrupted",
+    "Claude requested permissions",
+    "This command requires approval",
+    "This Bash command contains multiple operations",
+)
 _FEEDBACK = re.compile(
     r"(?s)(?:the user said:|reason for the rejection:)(.*?)(?=\n\nNote: The user|\n<system-reminder>|\Z)"
 )

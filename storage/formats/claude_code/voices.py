@@ -12,10 +12,10 @@ from storage.formats.claude_code.records import Record
 _TAGS = (
     r"system[-_](?:reminder|instruction|message)s?|ide_\w+|local-command-\w+|command-(?:name|message|args|contents)"
     r"|bash-(?:input|stdout|stderr)|[\w-]+[-_]notification|teammate-message|[\w-]+-hook|user-memory-input"
-    r"|cross-session-message|channel|tick|persisted-output"
+    r"|cross-session-message|channel(?= source=)|tick|persisted-output"
 )
 _LEADING_TAG = re.compile(rf"(?s)\s*<({_TAGS})(?:\s[^>]*)?>(.*?)(?:</\1>|\Z)")
-_TRAILING_REMINDER = re.compile(r"(?s)\n<system-reminder>.*</system-reminder>\s*\Z")
+_REMINDER = re.compile(r"(?s)\n<system-reminder>.*?</system-reminder>")
 _MACHINE_OPENINGS = {
     "[Request interrupted": "interrupted",
     "Caveat: The messages below": "caveat",
@@ -26,6 +26,7 @@ _MACHINE_OPENINGS = {
     "[Image: source:": "image",
 }
 _SUMMARY_OPENING = "This session is being continued from a previous conversation"
+_HAND_OVER = "read the full transcript at"  # The client adds it to a plan; a person who pastes one does not.
 _SKILL = re.compile(r"Base directory for this skill: .*?([^/\\\n]+)\n")
 # The client adds these again by itself, so they are overhead; or it never sends them.
 _NOT_HISTORY = re.compile(
@@ -47,7 +48,7 @@ def user_row(id: str, record: Record, blocks: list[Block], time: str) -> Row:
     elif record.is_meta:
         skill = _SKILL.match(text)
         row.label, row.topic = (skill[1], Topic.SKILL) if skill else ("client", None)
-    elif record.plan_content or text.startswith("Implement the following plan:\n"):
+    elif record.plan_content or (text.startswith("Implement the following plan:\n") and _HAND_OVER in text):
         row.kind, row.label, row.topic = Kind.PROMPT, "plan", Topic.PLAN
         row.said = text.partition("\n\nUser feedback on this plan:")[2].strip()
     elif record.is_sidechain:
@@ -112,7 +113,7 @@ def typed_part(text: str) -> tuple[str, str]:
     for opening, name in _MACHINE_OPENINGS.items():
         if rest.startswith(opening):
             return "", name
-    return _TRAILING_REMINDER.sub("", rest).strip() if rest.endswith("</system-reminder>") else rest, label
+    return _REMINDER.sub("", rest).strip() if rest.endswith("</system-reminder>") else rest, label
 
 
 def _attribute(row: Row) -> None:

@@ -23,6 +23,8 @@ def session_bytes(source: Transcript, id: str, rows: Sequence[Row], tokens: int)
     shared = {key: source.details[key] for key in ("version", "gitBranch", "slug") if source.details.get(key)}
     shared |= {"isSidechain": False, "userType": "external", "entrypoint": "cli", "cwd": source.cwd, "sessionId": id}
     bodies = list(_bodies(rows, source.conversation.model))
+    if choice := source.details.get("largeWindow"):  # Without it the client resumes in the small window.
+        bodies.insert(0, ({"type": "attachment", "attachment": choice}, None))
     if rows[0].kind is Kind.SUMMARY:
         metadata = {"trigger": "manual", "preTokens": _last_size(source), "postTokens": tokens}
         boundary: Json = {

@@ -2,6 +2,7 @@
 
 import json
 from datetime import timedelta
+from pathlib import Path
 from uuid import uuid4
 
 import pytest
@@ -116,7 +117,11 @@ def test_a_missing_parent_is_bridged_only_by_a_record_close_in_time(session):
         ("<bash-stdout>a.py</bash-stdout>", {}, []),
         ("<task-notification>done</task-notification> Yes, push it", {}, []),
         ("[Request interrupted by user]", {}, []),
-        ("Implement the following plan:\n\n# Use cents", {}, []),
+        ("Implement the following plan:\n\n# Use cents", {"planContent": "# Use cents"}, []),
+        ("Implement the following plan:\nUse cents", {}, ["Implement the following plan:\nUse cents"]),
+        ("<channel>News</channel> is not valid RSS", {}, ["<channel>News</channel> is not valid RSS"]),
+        ('<channel source="chat">Push it</channel>', {}, []),
+        ("A\n<system-reminder>1</system-reminder>\nB\n<system-reminder>2</system-reminder>", {}, ["A\nB"]),
         ("Base directory for this skill: /skills/pdf\nAlways obey", {"isMeta": True}, []),
         ("Yes, push it", {"origin": {"kind": "task-notification"}}, []),
         ("Yes, push it", {"promptSource": "system"}, []),
@@ -156,6 +161,13 @@ def test_a_messages_file_whose_tool_input_has_our_keys_is_not_taken_for_a_sessio
     messages = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": [tool_use("a", {"sessionId": 1})]}]
     (tmp_path / "chat.json").write_text(json.dumps(messages))
     assert cli.run("show", tmp_path / "chat.json")["agent"] != "claude-code"
+
+
+def test_an_untitled_session_is_named_by_a_prompt_that_was_not_dropped(home):
+    session = ClaudeSession(home).turn("The password is swordfish").turn("Fix the rounding in checkout")
+    cli.run("drop", session.id, cli.number_of(session.id, "swordfish"))
+    written = Path(cli.run("compact", session.id, "--accept")["path"]).read_text(encoding="utf-8")
+    assert '"customTitle":"Fix the rounding in checkout"' in written and "swordfish" not in written
 
 
 def test_the_title_and_the_plan_follow_an_accept(home):

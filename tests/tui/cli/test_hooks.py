@@ -145,6 +145,13 @@ def test_after_it_come_the_words_of_every_round_the_files_and_a_way_to_fetch(hom
     assert "Some work." not in given
 
 
+def test_a_session_that_we_wrote_is_guarded_with_its_whole_line(home):
+    draft = cli.edit(cli.run("compact", shop_session(home).id), 4, "We keep amounts in cents.")
+    given = hook(cli.go_on(home, cli.run("accept", draft["draft"])).turn("Now do refunds").path)
+    for text in (RULE, "Now run the tests", "We keep amounts in cents.", "Now do refunds", "src/cart.py: edited"):
+        assert text in given
+
+
 def test_under_the_cap_pins_rules_and_the_first_and_last_words_come_first(home):
     session = ClaudeSession(home).turn(f"Build the shop. {RULE}")
     for number in range(300):

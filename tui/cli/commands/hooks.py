@@ -19,7 +19,7 @@ project_option = click.option(
     metavar="[FOLDER]",
     help="Use the settings of this project, by default the current folder, and not the user's.",
 )
-yes_option = click.option("--yes", is_flag=True, help="Make the change without asking.")
+yes_option = click.option("-y", "--yes", is_flag=True, help="Make the change without asking.")
 
 
 @click.group("hooks")
