@@ -9,15 +9,11 @@ from ninefold.conversation.rows import Kind, Topic
 from ninefold.conversation.shape import check_blocks, check_depth, whole
 
 
-class Step(Struct, gc=False):
-    type: str | None = None
+class Usage(Struct, gc=False):
     input_tokens: int | None = None
     cache_creation_input_tokens: int | None = None
     cache_read_input_tokens: int | None = None
     output_tokens: int | None = None
-
-
-class Usage(Step, gc=False):
     iterations: list[dict[str, Any]] | None = None
 
 
