@@ -32,7 +32,7 @@ def accept(workspace: Workspace, name: str, refresh: bool = False, known: Sessio
             step = f"Nothing was written; `ninefold accept {saved.id} --refresh` drafts it again with your edits."
             raise StaleDraft(f"The draft is stale: {reason}.", step)
         review.refresh()
-        notices += [f"It was drafted again with your edits, because {reason}.", *review.preview.notices]
+        notices += [f"It was drafted again with your edits, because {reason}.", *review.notices]
     if steps := departure(source.session, log):
         notices.append(f"The line had already moved on to {steps[-1].target.session}; turns made there stay there.")
     kind: Verb = "rollback" if basis.undo or basis.reverse else "accept"

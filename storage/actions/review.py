@@ -14,11 +14,10 @@ from ninefold.compaction.draft import OFFLINE, Draft, Fate, Options, Section
 from ninefold.compaction.edits import slot
 from ninefold.compaction.files import has_changed
 from ninefold.compaction.preview import Preview
-from ninefold.conversation.rows import Kind, Row
+from ninefold.conversation.rows import Row
 from ninefold.errors import NinefoldError
 from ninefold.summary.material import NINE
 from ninefold.text import well_formed
-from ninefold.tokens.counter import counter_for
 from ninefold.tokens.meter import measure
 from storage.actions import choose, lasting
 from storage.actions.dismiss import dismiss
@@ -31,6 +30,7 @@ from storage.store.work import Basis, SavedDraft
 from storage.workspace import Workspace
 
 PRESENT = Basis()
+HEADROOM = 0.85
 
 
 class Review:
@@ -56,6 +56,15 @@ class Review:
         wanted = options.template == "nine" and options.attachments and not self.preview.surroundings.project
         project = recorded_project(self.session) if wanted else None
         return project if project and os.path.isdir(project) else None  # noqa: PTH112
+
+    @property
+    def overflows(self) -> bool:
+        return self.preview.after.total >= self.session.limits.compact_at
+
+    @property
+    def notices(self) -> list[str]:
+        too_large = "This draft is past the auto-compact line, so the agent would compact it again at once."
+        return self.preview.notices + [too_large] * self.overflows
 
     def staleness(self) -> str:
         """What has changed since the draft was made, if anything."""
@@ -189,17 +198,9 @@ def start_review(
     return Review(workspace, session, saved)
 
 
-def start_repair(
-    workspace: Workspace, session: Session, compaction: int, anew: bool = False, project: Path | None = None
-) -> Review:
-    """A draft that edits a past compaction's summary, or with `anew` replaces it, and keeps the turns since."""
-    event = session.compaction(compaction)
-    after = work.choices_of(workspace.store, session.line).applied(event.after, session.conversation.rows)
-    readable = any(row.kind is Kind.SUMMARY and row.text for row in after)  # Not encrypted, nor emptied by a drop.
-    options = Options("repair")
-    if anew or not readable:
-        options = Options(upto=event.at + 1, stands_for=counter_for(session.conversation.model).rows(event.before))
-    return start_review(workspace, session, options, project, Basis(repair=compaction))
+def fitting_budget(session: Session) -> int:
+    """For the history. A context trimmed to the very line would be compacted again after one turn."""
+    return max(1, int(session.limits.compact_at * HEADROOM) - session.meter.overhead)
 
 
 def open_review(workspace: Workspace, name: str) -> Review:

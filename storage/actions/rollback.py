@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ninefold.compaction.draft import Options
+from ninefold.compaction.assemble import joined
+from ninefold.compaction.draft import Draft, Options
 from ninefold.conversation.messages import copied
 from ninefold.conversation.rows import Row
 from ninefold.errors import NinefoldError
@@ -16,8 +17,6 @@ from storage.session import Session
 from storage.store.operations import Operation
 from storage.store.work import Basis
 from storage.workspace import Workspace
-
-HEADROOM = 0.85  # A context trimmed to the very line would be compacted again after one turn.
 
 
 class WouldOverflow(NinefoldError):
@@ -91,15 +90,17 @@ def _fate_of(turns: list[Row], session: Session, carry: bool) -> list[str]:
 
 def _restore(workspace: Workspace, source: Kept, step: Step, turns: list[Row], force: bool, carry: bool) -> Outcome:
     session, basis = source.session, Basis(step.reverses, step.compaction, carry=carry)
-    rows = copied(based(workspace, session, basis).context)
-    overhead, limit = session.meter.overhead, session.limits.compact_at
-    tokens = overhead + counter_for(session.conversation.model).rows(rows)
+    restored = based(workspace, session, basis)
+    # As in a trim that shortens nothing, a context that starts in mid-reply gets an opening note.
+    rows = joined(Draft(Options("trim"), restored.fingerprint(), ""), copied(restored.context))
+    limit = session.limits.compact_at
+    tokens = session.meter.overhead + counter_for(session.conversation.model).rows(rows)
     if force or tokens < limit:
         return move_to_new(workspace, source, rows, step, _fate_of(turns, session, carry))
-    from storage.actions.review import start_review  # It loads the summariser, which is seldom needed here.
+    from storage.actions.review import fitting_budget, start_review  # The summariser is seldom needed here.
 
-    review = start_review(workspace, session, Options("trim", max(1, int(limit * HEADROOM) - overhead)), basis=basis)
-    if review.preview.after.total >= limit:  # The prose alone is too much.
+    review = start_review(workspace, session, Options("trim", fitting_budget(session)), basis=basis)
+    if review.overflows:  # The prose alone is too much.
         review.refresh(Options())
     smaller = "summarised" if review.draft.sections else "trimmed"
     error = WouldOverflow(

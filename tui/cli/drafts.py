@@ -56,7 +56,7 @@ def _notices(review: Review) -> list[str]:
     if project := review.unread_project:
         option = f"--project {shlex.quote(str(project))}"
         notices.append(f"This session is not from its agent's folder, so no files were read; {option} allows it.")
-    return notices + review.preview.notices
+    return notices + review.notices
 
 
 def _contents(draft: Draft) -> Iterator[list[Span]]:

@@ -19,7 +19,8 @@ from storage.actions import choose
 from storage.actions.accept import accept
 from storage.actions.line import around, events
 from storage.actions.load import load_session
-from storage.actions.review import start_repair, start_review
+from storage.actions.repair import start_repair
+from storage.actions.review import start_review
 from storage.actions.rollback import redo, rollback
 from storage.store.work import choices_of
 from tests.support import codex_session

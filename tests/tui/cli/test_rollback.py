@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.claude_session import ClaudeSession, shop_session
-from tests.support.cli import go_on, number_of, refusal, run, sent
+from tests.support.cli import context, go_on, number_of, refusal, run, sent
 
 
 @pytest.fixture
@@ -161,3 +161,26 @@ def test_the_log_follows_the_line_whatever_the_agents_clock_says_and_marks_what_
     assert "already rolled back" in refusal("rollback", shop.id, "--compaction", 3)
     run("redo", shop.id)
     assert [event["undone"] for event in run("log", shop.id)] == [False, False, False, True, False]
+
+
+@pytest.mark.parametrize("native", [True, False])
+def test_a_history_that_starts_with_a_reply_comes_back_behind_a_note(home, native):
+    session = ClaudeSession(home).reply("Halfway through a reply.").turn("Go on")
+    later = session.compacted("Thin.") if native else go_on(home, run("compact", session.path, "--accept"))
+    later.turn("A later turn")
+    back = run("rollback", session.path, "--compaction", 1)["path"]
+    assert context(back)[0]["role"] == "user"
+    assert re.search("Halfway through a reply.*A later turn", sent(back))
+
+
+def test_repairing_an_early_compaction_shortens_the_turns_since_until_they_fit(home):
+    session = ClaudeSession(home).turn("Hello").compacted("The first summary.", "manual")
+    for part in range(12):
+        session.run(f"cat part{part}", "\n".join(f"record {part}-{n} is filed" for n in range(1_700)))
+    assert "past the auto-compact line" in run("compact", session.turn("Count them").id, "--up-to", 1)["notices"][-1]
+    session.compacted("The second summary.").turn("Go on")
+    repaired = run("repair", session.id, "--compaction", 1, "--accept")
+    shown = run("show", repaired["session"])
+    assert "shortened" in repaired["notices"][0]
+    assert shown["tokens"] < shown["auto_compact"]
+    assert re.search("The first summary.*record 11-850 .*Count them.*Go on", sent(repaired["path"]))

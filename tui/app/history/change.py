@@ -15,7 +15,8 @@ from ninefold.tokens.meter import Meter, estimate
 from storage.actions.audit import findings_of
 from storage.actions.dismiss import dismiss
 from storage.actions.line import Event, around
-from storage.actions.review import Review, start_repair
+from storage.actions.repair import start_repair
+from storage.actions.review import Review
 from storage.session import Session
 from storage.store.restorations import given_back
 from storage.workspace import Workspace

@@ -6,7 +6,8 @@ from functools import partial
 from ninefold.errors import NinefoldError
 from storage.actions.line import Event
 from storage.actions.move import Outcome
-from storage.actions.review import Review, open_review, start_repair
+from storage.actions.repair import start_repair
+from storage.actions.review import Review, open_review
 from storage.actions.rollback import WouldOverflow, redo, rollback
 from storage.session import Session
 from tui.app.dialogs.ask import Choose

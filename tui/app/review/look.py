@@ -25,7 +25,7 @@ def look_at(review: Review) -> Look:
     preview = review.preview
     draft, counter, rows = preview.draft, counter_for(preview.conversation.model), preview.rows
     texts = [section.text for section in draft.editable] + [attachment.text for attachment in draft.attachments]
-    notices = list(preview.notices)
+    notices = review.notices
     if unread := bool(review.unread_project):
         notices.append("This session is not in its agent's folder, so no files were read. Press F to allow that.")
     messages = len(to_messages(preview.conversation.context)), len(to_messages(rows))

@@ -5,7 +5,7 @@ import click
 from ninefold.errors import NinefoldError
 from storage.actions.line import events, head
 from storage.actions.load import open_session
-from storage.actions.review import start_repair
+from storage.actions.repair import start_repair
 from storage.workspace import open_workspace
 from tui.cli.drafts import print_draft
 from tui.cli.options import POSITIVE, accept_option, project_option
