@@ -159,10 +159,20 @@ class History:
             if row.result:
                 row.result.pop("is_error", None)
                 row.result |= {"is_error": True} if mark.get("failed") else {}
-            row.kind = next((kind for kind in Kind if kind == mark.get("kind")), row.kind)
+            row.kind = next((kind for kind in _kinds_like(row) if kind == mark.get("kind")), row.kind)
             row.said, row.opens = row.said if mark.get("said") else "", row.opens or bool(mark.get("opens"))
-            rows.append(self._keep(_as_copy(row, self.rows[row.id]) if row.id in self.rows else row))
+            original = self.rows.get(row.id)
+            if original and original.kind not in _kinds_like(row):
+                row.id, original = f"{id}.{mark.get('item')}", None
+            rows.append(self._keep(_as_copy(row, original) if original else row))
         return rows
+
+
+def _kinds_like(row: Row) -> tuple[Kind, ...]:
+    """Those that are written as the same sort of item. A mark cannot turn a call into a prompt."""
+    if row.role == "user":
+        return Kind.PROMPT, Kind.NOTE, Kind.SUMMARY, Kind.ATTACHMENT
+    return (Kind.REPLY, Kind.BRIDGE) if row.kind in (Kind.REPLY, Kind.BRIDGE) else (row.kind,)
 
 
 def _as_copy(row: Row, original: Row) -> Row:
