@@ -6,18 +6,21 @@ import shutil
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryFile
 
-from tests.benchmarks.terminal import Terminal
+from tests.benchmarks.terminal import Terminal, peak_megabytes
 
 NINEFOLD = str(Path(sys.executable).with_name("ninefold"))
 # Some peers install hooks, update themselves or report usage unless they are told not to.
 QUIET = {"DO_NOT_TRACK": "1", "AGENTSVIEW_TELEMETRY_ENABLED": "0", "AGENTSVIEW_DISABLE_UPDATE_CHECK": "1"}
 QUIET |= {f"COZEMPIC_NO_{name}": "1" for name in ("AUTO_INIT", "GLOBAL_INIT", "AUTO_UPDATE", "TELEMETRY")}
 QUIET |= {"AGENTSVIEW_NO_DAEMON": "1", "PATH": "/usr/bin:/bin", "LANG": "C.UTF-8"}
+AGENTS = (".claude", ".codex")
 NO_NETWORK = ["unshare", "-n" if os.geteuid() == 0 else "-rn"]
 
 
@@ -28,6 +31,18 @@ class Figure:
 
     def __str__(self):
         return f"{self.seconds:.2f} s" + f", {self.megabytes:.0f} MB" * bool(self.megabytes)
+
+
+def peak_together(pid, finished):
+    """Megabytes: each process's own peak, added up over this one and its children, until `finished()`."""
+    peaks = {}
+    while not finished():
+        with suppress(OSError, TypeError):  # One has just ended.
+            children = " ".join(path.read_text() for path in Path(f"/proc/{pid}/task").glob("*/children"))
+            for each in (pid, *children.split()):
+                peaks[each] = peak_megabytes(each)
+        time.sleep(0.05)
+    return sum(peaks.values())
 
 
 @dataclass
@@ -42,7 +57,7 @@ class Bench:
 
     def empty_stores(self):
         for entry in self.home.glob(".*"):
-            if entry.is_dir() and entry.name not in (".claude", ".codex"):
+            if entry.is_dir() and entry.name not in AGENTS:
                 shutil.rmtree(entry)
 
     def terminal(self, *command):
@@ -66,6 +81,14 @@ class Bench:
                 raise RuntimeError(f"{command} failed: {errors.read()[-500:]}")
             return Figure(seconds, int(errors.read().split()[-1]) / 1024), output.read()
 
+    @property
+    def store_bytes(self):
+        return sum(path.stat().st_size for path in self.home.glob(".local/**/ninefold.db*"))
+
+    def agents_files(self):
+        paths = [path for name in AGENTS for path in (self.home / name).rglob("*") if path.is_file()]
+        return {path: sha256(path.read_bytes()).digest() for path in paths}
+
     def ninefold(self, *arguments):
         figure, output = self.once(NINEFOLD, *arguments, "--json")
         return figure, json.loads(output)
@@ -76,7 +99,7 @@ class Bench:
     def first_screen(self, command, pattern, fresh=False):
         def once():
             with self.terminal(*command) as terminal:
-                return Figure(terminal.wait_for(pattern), terminal.peak_megabytes)
+                return Figure(terminal.wait_for(pattern), peak_megabytes(terminal.pid))
 
         return command and self._median(once, fresh, None)
 

@@ -11,7 +11,7 @@ from uuid import uuid4
 from tests.support.claude_session import ClaudeSession
 
 UUID = re.compile(rb"([0-9a-f]{8})(-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12})")
-API_ID = re.compile(rb'"(msg_|toolu_|req_|call_)')
+API_ID = re.compile(rb'"(msg_|toolu_|req_|call_)(?!\w*"\s*:)')  # Values only: "call_id" is also a key.
 BOUNDARY = b'"subtype":"compact_boundary"'
 
 
@@ -47,12 +47,13 @@ def with_fresh_ids(data, salt):
 
 
 def fill_home(home, sessions, size=None, count=None):
-    """Repeat the sessions under fresh ids, up to `size` bytes or `count` files."""
+    """Repeat the sessions under fresh ids, up to `size` bytes or `count` files. Gives the bytes written."""
     written = salt = 0
     while written < size if size else salt < count:
         data = with_fresh_ids(sessions[salt % len(sessions)], salt := salt + 1)
         _write(_place(home, data), data)
         written += len(data)
+    return written
 
 
 def long_session(home, sessions, size):

@@ -7,6 +7,7 @@ BIN is the bin folder of a virtual environment with the peers in it; a peer that
 
 import argparse
 import re
+import shutil
 import subprocess
 import sys
 import time
@@ -15,14 +16,16 @@ from statistics import median, quantiles
 from tempfile import TemporaryDirectory
 
 from tests.benchmarks import inputs
-from tests.benchmarks.bench import NINEFOLD, Bench, Figure
+from tests.benchmarks.bench import AGENTS, NINEFOLD, Bench, Figure, peak_together
 from tests.support.claude_session import ClaudeSession
 
 MB = 10**6
 SESSION_SHOWN = r"(?s)[\d,]+ / ~?[\d,]+ · \d+%.*▌ +\d+ "
-LIST_SHOWN = r"▌.*\S{3} .*(ago|now)"
+COUNTED = "replies ~"
+LIST_SHOWN = r"▌\S.* (claude|codex) "
 BARE_APP = "from textual.app import App\nfrom textual.widgets import Static\n"
 BARE_APP += "class Bare(App):\n    def compose(self): yield Static('ready')\nBare().run()"
+QUERIES = [key for word in ("timeout", "error", "src/main", "the", "checkpoint") for key in word + "\x7f" * len(word)]
 UP, DOWN = "\x1b[A", "\x1b[B"
 
 
@@ -65,8 +68,7 @@ def library(bench, sessions):
     )
     sync, peer_sync = [NINEFOLD, "sync"], bench.peer("agentsview", "sync")
     ours = bench.process(sync, fresh=True, runs=1)
-    stored = sum(path.stat().st_size for path in bench.home.rglob("ninefold.db*"))
-    versus(f"`sync`, into {stored / MB:.0f} MB", ours, "`agentsview sync`", bench.process(peer_sync, runs=1))
+    versus(f"`sync`, into {bench.store_bytes / MB:.0f} MB", ours, "`agentsview sync`", bench.process(peer_sync, runs=1))
     versus("`sync`, nothing new", bench.process(sync), "`agentsview sync`", bench.process(peer_sync))
     ours = bench.first_screen([NINEFOLD], LIST_SHOWN)
     versus(
@@ -81,6 +83,31 @@ def library(bench, sessions):
     name = "`search-claude-history --tools`"
     versus("`search`", ours, name, bench.process(bench.peer("search-claude-history", "--tools", "timeout")))
     versus("The same", ours, "`fr --list`, prose only", bench.process(bench.peer("fr", "--list", "timeout")))
+
+
+def keeping(bench, sessions):
+    """Sizes, memory and restoring, for the sessions as they are and repeated up to 1 GB."""
+    table("Sessions", "Store", "Memory of `sync`", "Of the app while it stores", "`restore --all`", "Files identical")
+    for amount in ({"count": len(sessions)}, {"size": 1000 * MB}):
+        size = inputs.fill_home(bench.home, sessions, **amount)
+        bench.empty_stores()
+        with bench.terminal(NINEFOLD) as terminal:
+            terminal.wait_for("Storing")
+            app = peak_together(terminal.pid, lambda: terminal.rest(0.1) or "Storing" not in terminal.text)
+        bench.empty_stores()
+        process = bench.start(NINEFOLD, "sync", stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        shell = peak_together(process.pid, lambda: process.poll() is not None)  # noqa: B023
+        store, before = f"{bench.store_bytes / MB:.1f} MB, {bench.store_bytes / size:.1%}", bench.agents_files()
+
+        def delete():
+            for name in AGENTS:
+                shutil.rmtree(bench.home / name, ignore_errors=True)
+
+        delete()
+        restoring = bench.once(NINEFOLD, "restore", "--all")[0]
+        same = f"{len(before.items() & bench.agents_files().items()):,} of {len(before):,}"
+        row(f"{size / MB:,.0f} MB", store, f"{shell:.0f} MB", f"{app:.0f} MB", restoring, same)
+        delete()
 
 
 def keys(bench, sessions):
@@ -104,7 +131,7 @@ def keys(bench, sessions):
             if during:
                 bench.empty_stores()
             with bench.terminal(NINEFOLD, *[path] * bool(path)) as terminal:
-                terminal.wait_for("you ~" if path else LIST_SHOWN)
+                terminal.wait_for(COUNTED if path else LIST_SHOWN)
                 if path == full:
                     terminal.send("c")
                     terminal.wait_for("summary · user")
@@ -114,8 +141,12 @@ def keys(bench, sessions):
                     timed("Moving in the diff", terminal, [DOWN] * 60, cursor)
                 elif path == many:
                     timed(work, terminal, [UP] * 60, cursor)
+                elif work == "search":
+                    terminal.send("/")
+                    terminal.wait_for("Type to search")
+                    timed("Typing a search", terminal, QUERIES, lambda text: text.split("\n")[2])
                 else:
-                    terminal.send("e" if path else "/")
+                    terminal.send("e")
                     timed(f"Typing in a {work}", terminal, ["z", "z", "\x7f"] * 20, typed)
             if syncing:
                 syncing.wait()
@@ -141,7 +172,7 @@ def scaling(bench, sessions):
         run("rollback", path)
         with bench.terminal(NINEFOLD, path) as terminal:
             figures.setdefault("First screen", []).append(Figure(terminal.wait_for(SESSION_SHOWN)))
-            terminal.wait_for("you ~")
+            terminal.wait_for(COUNTED)
             terminal.rest(size / 100)
             with path.open("rb") as file:
                 file.seek(-MB, 2)
@@ -178,7 +209,7 @@ def extremes(bench, sessions):
         row(f"{work}, 1,000 sessions", *cells)
 
 
-PARTS = {part.__name__: part for part in (opening, library, keys, scaling, extremes)}
+PARTS = {part.__name__: part for part in (opening, library, keeping, keys, scaling, extremes)}
 
 
 def main():

@@ -17,6 +17,10 @@ ROWS, COLUMNS = 40, 160
 UNKNOWN_TO_PYTE = re.compile(rb"\x1b\[[<>=?][0-9;]*(?:u|\$p|m|n)")
 
 
+def peak_megabytes(pid):
+    return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
+
+
 class Terminal:
     def __init__(self, command, env):
         self._screen = pyte.Screen(COLUMNS, ROWS)
@@ -39,10 +43,6 @@ class Terminal:
     @property
     def text(self):
         return "\n".join(self._screen.display)
-
-    @property
-    def peak_megabytes(self):
-        return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{self.pid}/status").read_text())[1]) / 1024
 
     def send(self, keys):
         os.write(self._terminal, keys.encode())
