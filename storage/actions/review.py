@@ -148,6 +148,14 @@ class Review:
         self._store(draft, label)
         self._look()
 
+    def restore(self, version: Draft) -> None:
+        """Go back to an earlier version. Its hand edits are then the ones that last."""
+        self.save()
+        replaced = {item.title: item.text for item in self.draft.editable}
+        self.adopt(version, "before restoring a version")
+        self._stored_texts = [replaced.get(item.title, item.generated) for item in self.draft.editable]
+        self.save()
+
     def _store(self, draft: Draft, label: str) -> None:
         copy = msgspec.convert(msgspec.to_builtins(draft), Draft)
         with self.workspace.store.write():

@@ -22,6 +22,12 @@ _STATUS = {"x ": "completed", "> ": "in_progress"}
 Step = dict[str, Any]
 
 
+def environment(home: Path) -> dict[str, str]:
+    """The variables that move every agent's folder, and our own, under `home`."""
+    folders = {"NINEFOLD_HOME": "ninefold", "CLAUDE_CONFIG_DIR": ".claude", "CODEX_HOME": ".codex"}
+    return {variable: str(home / folder) for variable, folder in folders.items()}
+
+
 def lay_out(home: Path) -> Path:
     """Write the project and its session under `home`, and return the session's path."""
     home = home.resolve()

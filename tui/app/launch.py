@@ -44,12 +44,11 @@ def launch_sample() -> None:
     from pathlib import Path
 
     from storage.actions.load import load_session
-    from storage.sample import lay_out
+    from storage.sample import environment, lay_out
 
     with TemporaryDirectory(prefix="ninefold-demo-") as name:
         home = Path(name).resolve()
-        folders = {"NINEFOLD_HOME": "ninefold", "CLAUDE_CONFIG_DIR": ".claude", "CODEX_HOME": ".codex"}
-        os.environ.update({variable: str(home / folder) for variable, folder in folders.items()})
+        os.environ.update(environment(home))
         workspace = open_workspace()
         greeting = "This is a sample, so try anything. Press c to preview a compaction."
         launch_session(workspace, load_session(workspace, lay_out(home)), greeting)

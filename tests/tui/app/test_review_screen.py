@@ -5,6 +5,7 @@ import pytest
 from storage.actions.review import open_review
 from tests.support.app import running
 from tests.support.claude_session import ClaudeSession, shop_session
+from tests.support.cli import edit, run
 
 
 def others(session):
@@ -157,3 +158,15 @@ async def test_the_users_editor_replaces_a_section(workspace, home, monkeypatch)
         monkeypatch.setattr(user.app, "suspend", nullcontext)  # The pilot has no terminal to hand over.
         await user.press("c", "e", "ctrl+o", "escape")
     assert open_review(workspace, "last").draft.sections[0].text == "From my editor"
+
+
+async def test_a_restored_version_decides_which_hand_edits_last(workspace, home):
+    session = shop_session(home)
+    draft = edit(run("compact", session.path), 4, "The earlier wording.")
+    session.turn("One more thing")
+    async with running(workspace, session.path) as user:
+        await user.press("c")
+        edit(draft, 4, "The later wording.")
+        await user.press("escape", "c", "V", "enter", "enter")
+    decisions = run("compact", session.path)["sections"][3]["text"]
+    assert "The earlier wording." in decisions and "The later wording." not in decisions

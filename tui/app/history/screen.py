@@ -34,7 +34,7 @@ class HistoryScreen(UndoingPage):
         "The agent's own compactions and your accepts, rollbacks and redos. A numbered one can be undone or repaired. "
         "Each of those writes a new session; no file that the agent wrote is ever changed."
     )
-    DEFAULT_CSS = "HistoryScreen EventList.pane { height: auto; max-height: 35%; min-height: 3; }"
+    DEFAULT_CSS = "HistoryScreen EventList { max-height: 35%; }"
     AUTO_FOCUS = "EventList"
 
     def __init__(self, session: Session) -> None:

@@ -59,12 +59,12 @@ class Diff(Horizontal):
         self.call_after_refresh(self.on_resize)
 
     def _laid_out(self, lines: list[Linked]) -> None:
-        self._lines = {}
+        again, self._lines = bool(self._lines), {}
         for index, line in enumerate(lines):
             for number in line.sources:
                 self._lines.setdefault(number, []).append(index)
         self.after.show(lines)
-        self._link_from_before(scroll=False)
+        self._link_from_before(scroll=again and not self.after.has_focus)
 
     def on_line_list_moved(self, event: LineList.Moved) -> None:
         if event.list is self.before and self.before.has_focus:

@@ -73,7 +73,7 @@ def ask_version(page: DecidingPage, review: Review) -> None:
                 version = versions[index]
 
                 def restore() -> None:
-                    page.change(lambda review: review.adopt(version.draft, "before restoring a version"))
+                    page.change(lambda review: review.restore(version.draft))
 
                 page.app.push_screen(_Comparison(version, summary_text(review.draft), restore))
 

@@ -47,7 +47,7 @@ class ReviewScreen(DecidingPage):
         key("r", "rewrite", "rewrite with Claude", "Have Claude rewrite the summary; you see where it goes first"),
         key("R", "rewrite_section", "rewrite section", "Have Claude rewrite one section, with an instruction", False),
         key("o", "options", "options", "Set the budget, the turns to keep, the focus and the template"),
-        key("V", "versions", "versions", "Compare with, or go back to, an earlier version", show=False),
+        key("V", "versions", "versions", "Compare with, or go back to, an earlier version"),
         key("F", "read_project", "attach files", "Allow files to be read from this session's project", show=False),
         *TAB_KEYS,
     ]
