@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from anthropic import Anthropic
     from anthropic.types import MessageParam, Usage
 
+MARGIN = 0.98  # What was added since the last usage is only an estimate.
+
 
 class AutoCompactor:
     """Call `fit` before each request and `record` after it. One instance serves one conversation.
@@ -45,7 +47,7 @@ class AutoCompactor:
         keep_turns: int = 0,
     ) -> None:
         self.model, self.window = model, window or window_of(model)
-        self.compact_at = min(int(self.window * threshold), self.window - max_tokens)
+        self.compact_at = min(int(self.window * threshold), int((self.window - max_tokens) * MARGIN))
         self._overhead = overhead_of(system, tools, model)
         if not 0 < threshold <= 1 or self.compact_at <= self._overhead:
             cause = f"A window of {self.window:,} tokens leaves no room at a threshold of {threshold}."

@@ -20,6 +20,7 @@ from ninefold.tokens.counter import counter_for
 from ninefold.tokens.windows import window_of
 
 LONGEST_SUMMARY = 8_000  # Tokens. A budget may allow more, but a longer note is slower and no better.
+LONGEST_SECTION = 2_000
 SMALLEST_PART = 150
 MARGIN = 0.92  # Our counts are estimates.
 
@@ -103,7 +104,7 @@ class Rewrite:
 
     @property
     def _length(self) -> int:
-        return min(self.room, LONGEST_SUMMARY, self.window // 8)
+        return min(self.room, LONGEST_SUMMARY, LONGEST_SECTION * len(self.assignment.wanted), self.window // 8)
 
     def _request(self, pieces: Sequence[Piece], so_far: str, analysis: bool) -> tuple[Request, list[Piece], bool]:
         counter = counter_for(self.model)

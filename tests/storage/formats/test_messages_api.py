@@ -64,7 +64,7 @@ def test_the_system_prompt_and_tools_are_overhead_and_usage_is_the_anchor(tmp_pa
     messages = conversation()
     shown = run("show", written(tmp_path, "a.json", FORMS["body.json"](messages)))
     assert 250 < shown["overhead"] < 400 and shown["window"] == 200_000
-    messages[-1]["usage"] = {"input_tokens": 7, "cache_read_input_tokens": 30_000, "output_tokens": 9}
+    messages[-1]["usage"] = {"input_tokens": 7, "cache_read_input_tokens": 30_000.0, "output_tokens": 9}
     assert run("show", written(tmp_path, "b.jsonl", lines(messages)))["tokens"] == 30_016
 
 

@@ -40,6 +40,7 @@ async def test_it_shows_what_goes_where_then_streams_then_shows_the_usage(server
 
 
 async def test_escape_sends_nothing_or_cancels(server, workspace, home):
+    workspace.config.summariser = "api"  # That only chooses which route is offered.
     server.send(Reply([text(summary())], pause_after="each caller."))
     async with running(workspace, shop_session(home).path) as user:
         await user.press("c", "r", "escape")

@@ -117,4 +117,4 @@ class SendDialog(Dialog[Order]):
             yield from wrapped([(name.ljust(9), "muted"), *spans], width, [(" " * 9, "")])
         yield []
         note = "It gets the history as text, without thinking, dropped messages or files that usually hold secrets."
-        yield from wrapped([(f"{note} Your own words, the file list and the pins stay as they are.", "muted")], width)
+        yield from wrapped([(f"{note} It cannot alter your words, the file list or the pins.", "muted")], width)
