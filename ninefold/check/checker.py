@@ -46,10 +46,6 @@ class Checker:
         lost = list(self._losses.find(summary, beside, f"## 6. {WORDS_TITLE}\n" in summary))
         # A message that is one rule is reported once.
         rules = {(item.number, item.text.partition(": ")[2]) for item in lost if item.kind == "rule"}
-        lost = [
-            item
-            for item in lost
-            if item.kind != "instruction" or ((item.number, item.text.partition(": ")[2]) not in rules)
-        ]
+        lost = [i for i in lost if i.kind != "instruction" or (i.number, i.text.partition(": ")[2]) not in rules]
         found = {finding.key: finding for finding in [*lost, *self._inventions.find(summary)]}
         return sorted(found.values(), key=lambda finding: _RANKS.index(finding.kind))

@@ -1,10 +1,11 @@
 """What a summary owes to its history, and which of those things a text lacks."""
 
+import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from ninefold.check.finding import Finding
 from ninefold.compaction.choices import Pin
@@ -19,7 +20,7 @@ from ninefold.summary.state import todo_item
 from ninefold.text import one_line, squeeze
 
 RETOLD = 0.75  # The share of its keywords that one line has to hold to count as saying the same.
-_FILE_NAME = re.compile(r"[\w.@+-]*\w", re.ASCII)
+_FILE_NAME = re.compile(r"(?<![\w.@+-])[\w.@+-]*\w", re.ASCII)
 _WHAT_IS_OPEN = re.compile(r"(?im)^(?:#+ |\**\d\. )[\d.* ]{0,6}(?:optional )?(?:pending|current|outstanding|next)\b")
 _ASKED = re.compile(r"(?i)[?？]|\b(?:ask|offer|a?wait|whether|confirm|question|if )|问|是否|確認|質問")
 _NEGATION = re.compile(r"(?i)\b(?:not|no|never|avoid\w*|without|stop|instead)\b|n['’]?t\b|[不别勿禁]|ない")
@@ -50,7 +51,7 @@ def owed(
         cue = _ASKED if kind == "question" else _NEGATION if kind == "rule" and _NEGATION.search(text) else None
         # An item holds only the start of a long error or question.
         start = text if kind == "rule" else text[:200]
-        marks = frozenset(keywords(start))
+        marks = frozenset(word for word in keywords(start) if not (cue and word.isascii() and cue.match(word)))
         return Owed(finding, _flat(start), marks, RETOLD if len(marks) > 4 else 1, cue)
 
     for pin in pins:
@@ -95,54 +96,62 @@ def _flat(text: str) -> str:
 class Losses:
     def __init__(self, debts: Sequence[Owed]) -> None:
         self._debts = debts
-        self._by_keyword: dict[str, list[int]] = defaultdict(list)
-        for index, debt in enumerate(debts):
-            for word in debt.keywords:
-                self._by_keyword[word].append(index)
         self._seen_at = [0] * len(debts)  # Typing moves things only a little, so the next search starts near here.
-        self._of_line = lru_cache(maxsize=100_000)(self._in_line)
         self._beside = lru_cache(maxsize=2)(self._held_beside)
+        self._flat, self._marks = lru_cache(maxsize=100_000)(_flat), lru_cache(maxsize=100_000)(_marks)
 
     def find(self, summary: str, beside: str, word_for_word: bool) -> Iterator[Finding]:
         """`word_for_word` is for a summary that claims to hold all of the person's words."""
-        flat, retold = self._read(summary)
+        flat = " ".join(filter(None, map(self._flat, summary.split("\n"))))
         elsewhere = self._beside(beside)
+        retelling = _Retelling(summary, self._marks)
+        near = 0
         for index, debt in enumerate(self._debts):
             strict = word_for_word and debt.finding.kind == "instruction"
-            if index in elsewhere or (not strict and (debt.minor or index in retold)):
+            if index in elsewhere or (debt.minor and not strict):
                 continue
-            at = flat.find(debt.exact, self._seen_at[index]) if debt.exact else -1
-            if at < 0 and debt.exact and self._seen_at[index]:
+            # Messages are owed latest first, so each usually stands just before the last one found.
+            start = self._seen_at[index] or max(0, near - len(debt.exact) - 1_000)
+            at = flat.find(debt.exact, start) if debt.exact else -1
+            if at < 0 and debt.exact and start:
                 at = flat.find(debt.exact)
-            self._seen_at[index] = max(0, at - 500)
-            if at < 0:
+            self._seen_at[index], near = max(0, at - 500), at if at >= 0 else near
+            if at < 0 and (strict or not retelling.holds(debt)):
                 yield debt.finding
 
     def _held_beside(self, beside: str) -> set[int]:
         flat = _flat(beside)
         return {index for index, debt in enumerate(self._debts) if debt.exact and not debt.minor and debt.exact in flat}
 
-    def _read(self, text: str) -> tuple[str, set[int]]:
-        lines = [self._of_line(line) for line in text.split("\n")]
-        # Only the closing sections say what is open. The same words further up tell of something that was done.
-        opening = _WHAT_IS_OPEN.search(text)
-        start = text.count("\n", 0, opening.start()) if opening else 0
-        retold = {
-            index
-            for position, (_, indexes) in enumerate(lines)
-            for index in indexes
-            if position >= start or self._debts[index].finding.kind not in ("todo", "question")
-        }
-        return " ".join(flat for flat, _ in lines if flat), retold
 
-    def _in_line(self, line: str) -> tuple[str, list[int]]:
-        """A line without its layout, and what it retells."""
-        words = keywords(line) | {f"/{name}" for name in _FILE_NAME.findall(line[:20_000])}
-        hits = Counter(index for word in words for index in self._by_keyword.get(word, ()))
-        retold = [
-            index
-            for index, count in hits.items()
-            if count >= (debt := self._debts[index]).share * len(debt.keywords)
-            if not debt.cue or debt.cue.search(line)
-        ]
-        return _flat(line), retold
+class _Retelling:
+    """Finds the line that says the same as a debt in other words."""
+
+    def __init__(self, summary: str, marks: Callable[[str], set[str]]) -> None:
+        self._lines, self._marks = summary.split("\n"), marks
+        # Only the closing sections say what is open. The same words further up tell of something that was done.
+        opening = _WHAT_IS_OPEN.search(summary)
+        self._open_from = summary.count("\n", 0, opening.start()) if opening else 0
+
+    def holds(self, debt: Owed) -> bool:
+        needed = math.ceil(debt.share * len(debt.keywords))
+        first = self._open_from if debt.finding.kind in ("todo", "question") else 0
+        # A line that has enough of the keywords has one of the rarest.
+        places = sorted((self._places.get(word, ()) for word in debt.keywords), key=len)
+        lines = (self._lines[at] for found in places[: len(places) - needed + 1] for at in found if at >= first)
+        return any(
+            len(debt.keywords & self._marks(line)) >= needed and (not debt.cue or debt.cue.search(line))
+            for line in lines
+        )
+
+    @cached_property
+    def _places(self) -> dict[str, list[int]]:
+        places = defaultdict(list)
+        for at, line in enumerate(self._lines):
+            for word in self._marks(line):
+                places[word].append(at)
+        return places
+
+
+def _marks(line: str) -> set[str]:
+    return keywords(line) | {f"/{name}" for name in _FILE_NAME.findall(line[:20_000])}

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import chain
 
 from rapidfuzz import fuzz
 
@@ -31,30 +32,27 @@ class Sources:
     def has_quote(self, quote: str, cited: Sequence[int] = (), shortest: int = 12) -> bool:
         """`cited` are the rows to try first. Each part of a quote with gaps has to be there."""
         parts = (part.strip() for part in _GAP.split(ends(quote.lower(), 4_000)))
-        texts = self._ordered(cited)
-        return all(_holds(texts, len(cited), part) for part in parts if width(part) >= shortest)
+        unseen = (part for part in parts if not any(part in self._by_number.get(number, "") for number in cited))
+        return all(_holds(self._ordered(cited), part) for part in unseen if width(part) >= shortest)
 
     def has_path(self, path: str, cited: Sequence[int] = ()) -> bool:
         """A path may be put together from a folder and a name that were seen apart."""
         folder, name = split_path(path.lower())
         parents = [part for part in re.split(r"[/\\]", folder) if part.strip(".~")]
-        texts = self._ordered(cited)
 
         def seen(part: str) -> bool:
-            return any(part in text for text in texts)
+            return any(part in text for text in self._ordered(cited))
 
         if not seen(name):
             return False
         wanted = ([*parents[-1:], name], parents[-2:])
         return any(seen(separator.join(parts)) for separator in "/\\" for parts in wanted)
 
-    def _ordered(self, cited: Sequence[int]) -> list[str]:
-        return [self._by_number.get(number, "") for number in cited] + self._texts
+    def _ordered(self, cited: Sequence[int]) -> Iterable[str]:
+        return chain((self._by_number.get(number, "") for number in cited), self._texts)
 
 
-def _holds(texts: Sequence[str], cited: int, part: str) -> bool:
-    if any(part in text for text in texts[:cited]):
-        return True
+def _holds(texts: Iterable[str], part: str) -> bool:
     wanted = bare(part)
     # Only the text around its longest words is compared: that is what keeps a long history quick.
     anchors = sorted(dict.fromkeys(_ANCHOR.findall(part)), key=len, reverse=True)[:5]

@@ -91,7 +91,8 @@ def _content(file: ChangedFile, share: float, at_length: float) -> Iterator[tupl
     if len(old) == len(new) == 1 and old[0][:110] != new[0][:110]:
         yield "8", f"  changed {excerpt(old[0], 120)} to {excerpt(new[0], 120)}", share
         return
-    yield "8", f"  {'wrote' if new else 'took out'} {excerpt(max((new or old)[:3], key=len), 120)}", share
+    if len(line := max((new or old)[:3], key=len)) > 12:
+        yield "8", f"  {'wrote' if new else 'took out'} {excerpt(line, 120)}", share
     if len(old) + len(new) > 1:
         shown = [
             f"{mark} {one_line(line, 140)}" if index < most else "…"

@@ -23,6 +23,7 @@ FLOOR = 700  # Tokens for the state of the work and the file list, however much 
 SHORT_LIST = 120  # Tokens. A whole file list this short is not given up for a line more of the state.
 FILL = 0.93  # The rest is left for the user's edits.
 NAME_SHARE = 0.62  # Of the room that the essentials leave, the most that names may take.
+FOCUS_SHARE = 0.7  # Of the same room, what the focus may take before anything else.
 _FOCUS_FILLER = keywords("focus keep detail everything anything only mainly especially preserve summary related work")
 _BRIEF_SECTIONS = ((1, 2), (3,), (7, 4, 5), (8,), (9,))
 
@@ -53,6 +54,7 @@ def summarise(material: Material) -> Summary:
     offers = [_focused(offer, focus) for offer in _offers(material, words, unpinned, files, focus)]
 
     all_listed = _put_essentials(page, [offer for offer in offers if offer.worth >= ESSENTIAL], files, most)
+    page.fill((offer for offer in offers if _hits(offer, focus)), aim - (aim - page.used) * (1 - FOCUS_SHARE))
     page.fill(offers, aim - (aim - page.used) * NAME_SHARE)
     known = f"{page.text(*range(1, 10))} {material.beside}"
     architecture.place_names(page, ranked_names(history, material.project, focus), files, known, aim)
@@ -120,9 +122,13 @@ def _offers(
     return offers
 
 
+def _hits(offer: Offer, focus: set[str]) -> int:
+    return hits(focus, f"{offer.place[2]} {offer.text}")
+
+
 def _focused(offer: Offer, focus: set[str]) -> Offer:
     """What is about the focus comes before everything else that is not essential."""
-    count = hits(focus, f"{offer.place[2]} {offer.text}")
+    count = _hits(offer, focus)
     if not count or offer.worth >= ESSENTIAL:
         return offer
     boosted = offer.worth * (3 + 12 * count / len(focus))

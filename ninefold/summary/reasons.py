@@ -12,6 +12,7 @@ from ninefold.summary.facts.prose import (
     CAUSE,
     CHOICE,
     excerpt,
+    is_filler,
     is_question,
     keywords,
     paragraphs,
@@ -99,7 +100,8 @@ def problems(found: Sequence[Failure], age: Ages) -> Iterator[Offer]:
             continue
         seen.add(failure.errors[0])
         said = [list(filter(states, sentences(plain(row.text)))) for row in failure.replies] or [[]]
-        cause = next((part for parts in said for part in parts if CAUSE.search(part)), "".join(said[0][:1]))
+        first = next((part for part in said[0][:2] if not part.endswith(":") or width(part) > 60), "")
+        cause = next((part for parts in said for part in parts if CAUSE.search(part)), first)
         lines = [failure.item, *[f"  the agent: {excerpt(cause, 260)}"] * bool(cause)]
         fix = [f"edited {', '.join(failure.edited)}"] if failure.edited else []
         lines.append("  then " + "; ".join(fix + [f"passed in #{failure.passed}"] * bool(failure.passed)))
@@ -131,6 +133,7 @@ def _reasons(reply: str) -> Iterator[tuple[int, float, str]]:
             if width(said) < 70 or said.endswith((":", "：")):
                 following = [*line[index + 1 :], *(later[0] for later in lines[number + 1 : number + 4])]
                 following = following[: 3 if said.endswith((":", "：")) else 1]
-                said = " … ".join([said, *(part for part in following if not part.endswith((":", "：")))])
+                telling = (part for part in following if not (is_filler(part) or part.endswith((":", "："))))
+                said = " … ".join([said, *telling])
             if states(said):
                 yield section, share, said

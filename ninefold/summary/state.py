@@ -12,6 +12,7 @@ from ninefold.summary.facts.gist import digest, gist
 from ninefold.summary.facts.prose import excerpt, is_question, plain, sentences, states, width
 from ninefold.summary.facts.words import OFFER, Question, Words
 from ninefold.summary.page import NEXT, STATE, Offer
+from ninefold.text import one_line
 
 _INTENT = re.compile(
     r"(?i)\b(?:let me(?! know)|i'll|i will|i need to|i'm going to|now i|next,? i)\b"
@@ -77,13 +78,16 @@ def state(
     for commit in commits[-1:]:
         later = (row.tool for row in history if row.number > commit.number and row.tool and not row.tool.failed)
         since = list(dict.fromkeys(relative(change.path, project) for tool in later for change in tool.changes))
-        text = f"- #{commit.number} {commit.text}; edited since: {', '.join(since[-6:]) or 'nothing'}"
+        text = f"- #{commit.number} {commit.text}" + f"; edited since: {', '.join(since[-6:])}" * bool(since)
         yield Offer(STATE, (0, commit.number, "commit"), text + " and more" * (len(since) > 6), 2.5)
     told = {failure.row.number for failure in still}
     yield from _last_runs(history, told | {commit.number for commit in commits})
     for row in [] if last_reply(history) else [row for row in _last_turn(history) if row.tool][-3:]:
         assert row.tool
-        if row.tool.act in _VERBS and not (row.tool.failed or (row.tool.act is Act.RUN and shell.doing(row.text))):
+        if row.tool.act is Act.OTHER and row.tool.answered:  # It may have done something that must not be done twice.
+            call, result = f"{one_line(row.tool.name, 60)} with {command_of(row, 80)}", excerpt(row.tool.output, 160)
+            yield Offer(STATE, (0, row.number, ""), f"- #{row.number} Just called {call}\n  output: {result}", 2.5)
+        elif row.tool.act in _VERBS and not (row.tool.failed or (row.tool.act is Act.RUN and shell.doing(row.text))):
             paths = ", ".join(dict.fromkeys(relative(path, project) for path in row.tool.paths[:5]))
             verb = _VERBS[row.tool.act] if row.tool.answered else f"began, with no result yet, to {row.tool.act}"
             yield Offer(STATE, (0, row.number, ""), f"- #{row.number} Just {verb} {paths or command_of(row)}", 2)

@@ -22,3 +22,16 @@ def summary(sections=None, without=()):
 def asks_for_summary(body):
     content = body["messages"][-1]["content"]
     return isinstance(content, str) and content.startswith("CRITICAL")
+
+
+def texts(draft):
+    """The text of each section of a draft that the command line printed, by its title."""
+    return {section["title"]: section["text"] for section in draft["sections"]}
+
+
+def findings(report, *kinds):
+    return [finding["text"] for finding in report["findings"] if not kinds or finding["kind"] in kinds]
+
+
+def message_text(message):
+    return "\n".join(block["text"] for block in message["content"])

@@ -23,7 +23,9 @@ _DEFINITION = re.compile(
     r"(?!__)([A-Za-z_]\w{2,80})(?=[(<:\[]| [({=<]| (?:struct|interface|extends|implements|string|int)\b)"
 )
 _MATCH_IN_FILE = re.compile(r"([\w./@-]{1,200}\.[a-z]{1,5})[:-]\d+[:-]")
-_FILE = re.compile(rf"(?<![\w./@:~…-])((?:/?[\w.@-]{{1,60}}/){{1,14}})([\w-][\w.-]{{0,80}}\.(?:{EXTENSIONS}))\b")
+_FILE = re.compile(
+    rf"(?<![\w./@:~…-])(?:[ab]/)?((?:/?[\w.@-]{{1,60}}/){{1,14}})([\w-][\w.-]{{0,80}}\.(?:{EXTENSIONS}))\b"
+)
 _DOCUMENT = (".md", ".mdx", ".rst", ".txt")
 _CODE_IN_PROSE = re.compile(r"```[^`]*```|`[^`\n]+`")
 _FOREIGN = re.compile(r"(?:^|/)(?:node_modules|site-packages|\.git)/")

@@ -16,7 +16,8 @@ CHOICE = re.compile(
 CAUSE = re.compile(
     r"(?i)\b(?:root cause(?= is| was| of| chain|:)|caused by"
     r"|the (?:real |actual |main )?(?:issue|problem|bug|cause|reason) (?:is|was)"
-    r"|the fix (?:is|was) to|(?:fail|crash|break|hang)(?:s|es|ed|ing)? (?:because|since|due)|turns out)\b"
+    r"|the fix (?:is|was) to|(?:fail|crash|break|hang)(?:s|es|ed|ing)? (?:because|since|due)|turns out"
+    r"|(?:likely|probably|happens|happened|this is|that's) because)\b"
     r"|原因|根因|导致|问题在于|问题是|問題は|せいで"
 )
 _CHATTER = re.compile(
@@ -110,9 +111,13 @@ def is_chatter(sentence: str) -> bool:
     return len(sentence) < 120 and bool(_CHATTER.fullmatch(sentence.strip("*")))
 
 
+def is_filler(sentence: str) -> bool:
+    """A question, a pleasantry or "let me look"."""
+    return is_chatter(sentence) or is_question(sentence) or bool(_LOOKING.search(sentence))
+
+
 def states(sentence: str) -> bool:
-    """Whether it says something, unlike a question, a pleasantry or "let me look"."""
-    return width(sentence) > 35 and not (is_chatter(sentence) or is_question(sentence) or _LOOKING.search(sentence))
+    return width(sentence) > 35 and not is_filler(sentence)
 
 
 def straight(text: str) -> str:

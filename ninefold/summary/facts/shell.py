@@ -12,7 +12,7 @@ _TOKEN = re.compile(r"""(?:"(?:\\.|[^"\\])*"|'[^']*'|[^\s;&|"']|(?<=>)&)+|&&|\|\
 _PREFIXES = re.compile(r"\w+=.*|sudo|time|timeout|env|\d+[sm]?|npx|bunx|exec|do|then|[({]")
 _LOOKS = re.compile(
     r"cat|head|tail|less|nl|sed|awk|grep|egrep|rg|ag|find|fd|ls|tree|wc|echo|printf|pwd|which|type|stat|file|diff|jq"
-    r"|sort|cut|test|\[|cd|sleep|true|ps|pgrep|lsof|du|for|done|if|fi|export|source|#.*|Get-\w+|Select-String"
+    r"|sort|cut|test|\[|cd|sleep|true|ps|pgrep|lsof|du|for|while|done|if|fi|export|source|#.*|Get-\w+|Select-String"
 )
 _GIT_LOOKS = (
     "status",
