@@ -14,7 +14,7 @@ from ninefold.compaction.draft import OFFLINE, Draft, Fate, Options, Section
 from ninefold.compaction.edits import slot
 from ninefold.compaction.files import has_changed
 from ninefold.compaction.preview import Preview
-from ninefold.conversation.rows import Row
+from ninefold.conversation.rows import Kind, Row
 from ninefold.errors import NinefoldError
 from ninefold.summary.material import NINE
 from ninefold.text import well_formed
@@ -126,6 +126,8 @@ class Review:
     def decide(self, rows: Sequence[Row], fate: Fate) -> None:
         self.save()
         ids, dropped = {row.id for row in rows}, fate is Fate.DROPPED
+        if dropped and self.draft.options.template == "repair" and any(row.kind is Kind.SUMMARY for row in rows):
+            raise NinefoldError("A repair cannot drop the summary that it edits.", "Edit its text, or replace it.")
         chosen = {id: other for id, other in self.draft.chosen.items() if id not in ids}
         choices = work.choices_of(self.workspace.store, self.session.line)
         choose.mark_dropped(choices, rows, dropped)

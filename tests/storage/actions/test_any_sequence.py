@@ -38,7 +38,14 @@ WORDS = [
     "\n\n",
 ]
 # What an action may answer when there is nothing for it to do.
-NOTHING_TO_DO = ("no accept to", "no rollback to", "already rolled back", "is not in this session", "does not start")
+NOTHING_TO_DO = (
+    "no accept to",
+    "no rollback to",
+    "already rolled back",
+    "is not in this session",
+    "does not start",
+    "cannot drop the summary",
+)
 
 
 class ApiFile:
