@@ -74,6 +74,12 @@ def test_turns_are_taken_back_one_by_one(server):
     assert "no turn to take back" in invoke("chat", input="/undo").stderr
 
 
+def test_words_typed_again_after_an_undo_outlive_a_compaction(server):
+    chat([FIRST, "/undo", *prompts(12), "/compact", "Next"], "--with", "offline")
+    assert texts_of(server.requests[-1])[0].startswith("<conversation-summary>")
+    assert FIRST in texts_of(server.requests[-1])[0]
+
+
 def test_a_system_message_stays_one_in_the_copy(server, tmp_path):
     roles = ["user", "system", "assistant"]
     (source := tmp_path / "a.json").write_text(json.dumps([{"role": role, "content": f"By {role}"} for role in roles]))
