@@ -2,8 +2,11 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from ninefold.compaction.choices import Choices, Pin
-from ninefold.conversation.rows import Kind, Row
+from ninefold.conversation import markup
+from ninefold.conversation.rows import FROM_COMPACTION, Kind, Row
 from ninefold.conversation.secrets import without_secrets
 from ninefold.errors import NinefoldError
 from ninefold.text import well_formed
@@ -20,6 +23,7 @@ def pin(workspace: Workspace, session: Session, rows: Sequence[Row], pinned: boo
             choices.dropped -= ids
             allowed = without_secrets(choices.applied(rows))
             choices.pins += [Pin.of(row) for row in allowed if row.kind is not Kind.THINKING and row.whole.strip()]
+            _clean_pinned_summaries(choices, session)
     return choices
 
 
@@ -34,14 +38,15 @@ def note(workspace: Workspace, session: Session, text: str, pinned: bool = True)
 
 def drop(workspace: Workspace, session: Session, rows: Sequence[Row], dropped: bool = True) -> Choices:
     with changing_choices(workspace.store, session.line) as choices:
-        mark_dropped(choices, rows, dropped)
+        mark_dropped(choices, session, rows, dropped)
     return choices
 
 
-def mark_dropped(choices: Choices, rows: Sequence[Row], dropped: bool) -> None:
+def mark_dropped(choices: Choices, session: Session, rows: Sequence[Row], dropped: bool) -> None:
     ids = {row.id for row in rows}
     choices.dropped = choices.dropped | ids if dropped else choices.dropped - ids
     choices.pins = [other for other in choices.pins if other.row not in choices.dropped]
+    _clean_pinned_summaries(choices, session)
 
 
 def reword(workspace: Workspace, session: Session, row: Row, text: str) -> Choices:
@@ -51,3 +56,14 @@ def reword(workspace: Workspace, session: Session, row: Row, text: str) -> Choic
         (new,) = without_secrets(choices.applied([row]) or [row])
         choices.pins = [Pin.of(new) if other.row == row.id else other for other in choices.pins]
     return choices
+
+
+def _clean_pinned_summaries(choices: Choices, session: Session) -> None:
+    """What a compaction wrote quotes other messages, so a pin on it would carry those that are dropped."""
+    rows = session.conversation.rows
+    made = {row.id: row for row in rows if row.kind in FROM_COMPACTION and not row.said}
+    for index, pinned in enumerate(choices.pins):
+        # One from a later session of the line is not among these rows.
+        kind = markup.kind_of(pinned.text) if pinned.row else None
+        if row := made.get(pinned.row) or (kind and Row(pinned.row, kind, pinned.text, [])):
+            choices.pins[index] = replace(pinned, text=choices.applied([row], rows)[0].text)

@@ -130,7 +130,7 @@ class Review:
             raise NinefoldError("A repair cannot drop the summary that it edits.", "Edit its text, or replace it.")
         chosen = {id: other for id, other in self.draft.chosen.items() if id not in ids}
         choices = work.choices_of(self.workspace.store, self.session.line)
-        choose.mark_dropped(choices, rows, dropped)
+        choose.mark_dropped(choices, self.session, rows, dropped)
         # Drafting is slow, so it comes before the one transaction.
         new, label = self._redrafted(choices, self.draft.options, chosen | dict.fromkeys(() if dropped else ids, fate))
         with self.workspace.store.write():

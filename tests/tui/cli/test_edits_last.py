@@ -184,6 +184,17 @@ def test_audit_knows_the_focus_that_was_typed_with_the_compaction(shop):
     assert "made-up" not in json.dumps(run("audit", shop.id))
 
 
+@pytest.mark.parametrize("order", [(0, 1), (1, 0)])
+def test_a_pinned_summary_does_not_carry_a_dropped_message(shop, order):
+    number = number_of(shop.turn(REGRET).id, REGRET)
+    new = run("compact", shop.id, "--accept")["session"]
+    steps = [("pin", new, number_of(new, "<conversation-summary>")), ("drop", shop.id, number)]
+    for index in order:
+        run(*steps[index])
+    assert RULE in run("pin", new)[0]["text"]
+    assert "hunter2" not in json.dumps(run("compact", new))
+
+
 def test_edit_takes_an_editor_or_a_file_and_refuses_what_is_neither(shop, tmp_path, monkeypatch):
     draft = run("compact", shop.id)["draft"]
     assert "--file" in refusal("edit", draft, "--section", 1)
