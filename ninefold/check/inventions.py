@@ -30,6 +30,7 @@ _ITEM = re.compile(r"\s*(?:[-*]|\d+\.)\s+(?:#\d+\b)?\s*|#\d+\b\s*")
 _PATH = re.compile(rf"(?a)(?<![\w./\\*<>{{}}$…@:~-])[\w./\\@~-]{{0,250}}\w\.(?:{EXTENSIONS})(?![\w(…*/]|\.\w)")
 # A path that is only proposed, or the one under which the client keeps the session, has no source and needs none.
 _PROPOSAL = re.compile(r"(?i)\b(?:e\.g\.|for example|such as|create an?\b|full transcript at)")
+_NO_PATH = "No such path in the history"
 _PRODUCT = re.compile(r"[A-Z]\w*\.js")
 
 
@@ -49,6 +50,10 @@ class Inventions:
 
     def find(self, summary: str) -> list[Finding]:
         found = list(self._claimed(summary))
+        # A file that is named both with its folder and without is reported once.
+        paths = [finding.text for finding in found if finding and finding.kind == "made-up-path"]
+        names = {f"{_NO_PATH}: {path.rpartition('/')[2]}" for path in paths if "/" in path}
+        found = [finding for finding in found if not finding or finding.text not in names]
         if not self._midway or any(f"## {title}\n" in summary for title in (f"1. {NINE[0]}", BRIEF[0])):
             return [finding for finding in found if finding]
         # The agent saw more than the file holds. That leaves two things to judge: a message listed after one that is
@@ -115,7 +120,7 @@ class Inventions:
             dict.fromkeys(_PATH.findall(line)) if "." in line and not verbatim and not _PROPOSAL.search(line) else ()
         ):
             if not _PRODUCT.fullmatch(path) and not self._all.has_path(path, cited):
-                yield "made-up-path", "No such path in the history", path
+                yield "made-up-path", _NO_PATH, path
 
     def _quotes(self, line: str, users: bool, cited: tuple[int, ...]) -> list[tuple[str, bool]]:
         """Each quote in a line, and whether it is given as the user's."""

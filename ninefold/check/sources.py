@@ -12,7 +12,8 @@ from ninefold.summary.facts.prose import CJK, ends, width
 NEAR = 86  # How alike a quote has to be: a model mends typos, and that is no invention.
 _WORD = re.compile(rf"[{CJK}]|[^\W_{CJK}]+")
 _ANCHOR = re.compile(rf"[{CJK}]{{2,3}}|[^\W_{CJK}]+")
-_GAP = re.compile(r"…|\.\.\.|\[[^\[\]]{0,400}\]|`")
+# A quote may shorten a path, which is checked by itself.
+_GAP = re.compile(r"(?<!\S)\S{0,200}/\.\.\./\S*|…|\.\.\.|\[[^\[\]]{0,400}\]|`")
 _LINE_NUMBER = re.compile(r"(?m)^ *\d+[\t→]|\\[nt]|\x1b\[[0-9;]*[a-z]")
 
 

@@ -97,6 +97,16 @@ def is_about(finding, kind, number, text):
     return alike and ((number and finding.number == number) or one_line(text)[:40] in finding.text)
 
 
+def keystroke(checker, summary):
+    """The median of five, in CPU seconds."""
+    times = []
+    for length in range(1, 6):
+        start = time.process_time()
+        checker.check(f"{summary}\n- {'typed'[:length]}")
+        times.append(time.process_time() - start)
+    return sorted(times)[2]
+
+
 def measure(folder, sample, misses):
     chance = random.Random(1)
     sessions = list(conversations(folder))
@@ -124,9 +134,7 @@ def measure(folder, sample, misses):
             else:
                 cut = {finding.number for finding in draft.cuts}
                 untouched.update(f.kind for f in before if f.kind != "instruction" or f.number not in cut)
-            start = time.process_time()
-            checker.check(f"{summary}\n- One more line")
-            slowest = max(slowest, (time.process_time() - start, len(summary)))
+            slowest = max(slowest, (keystroke(checker, summary), len(summary)))
 
             for kind, number, text in losses(history, todos, pinned, chance):
                 parts = items(summary) if author == "ours" else summary.split("\n")
@@ -155,7 +163,7 @@ def measure(folder, sample, misses):
     print(f"findings on {len(sessions)} untouched drafts: {dict(untouched) or 'none'}")
     print(f"findings on native summaries: {dict(Counter(finding.kind for _, finding in native))}")
     print(f"slowest keystroke: {slowest[0] * 1000:.1f} ms, on {slowest[1]:,} characters")
-    for name, finding in random.Random(2).sample(native, min(sample, len(native))):
+    for name, finding in random.Random(3).sample(native, min(sample, len(native))):
         print(f"{name} #{finding.number} {finding.kind}: {finding.text}")
 
 

@@ -27,7 +27,8 @@ _TROUBLE = re.compile(
     r"(?i)error|fail|fatal|denied|not found|no such|cannot|unable|invalid|timed out|错误|失败|エラー|失敗"
 )
 _NOISE = re.compile(
-    r"(?i)exit (?:code|status):? \d+|FAIL|\W*|</?[\w-]+>|(?:Wall time|Shell cwd|Output|Chunk ID|Process (?:exited|running)).*"
+    r"(?i)exit (?:code|status):? \d+|FAIL|\W*|</?[\w-]+>|"
+    r"(?:Wall time|Shell cwd|Output|Chunk ID|Process (?:exited|running)).*"
 )
 _PLUMBING = re.compile(r"^cd \S+ *(?:&&|;) *| 2>&1| \| *(?:head|tail)[ \w-]*$")
 _CHECKS = {

@@ -7,7 +7,8 @@ from ninefold.summary.facts.prose import ends, is_machine_text, is_question, key
 SHORT = 220
 _LEAD = r"^\W*(?:(?:ok(?:ay)?|so|oh|but|and|yes|yeah|no|also|now|then|just|next|first|[A-E1-9]\.?)\W+)*+"
 _PROPOSAL = re.compile(
-    r"(?i)\b(?:(?:can|could|would|will) (?:you|we)|how about|what if|let['’]?s|please|make sure|ensure)\b"
+    r"(?i)\b(?:(?<!how )(?<!why )(?:can|could|would|will) (?:you|we)|how about|what if"
+    r"|let['’]?s|please|make sure|ensure)\b"
     r"|请|帮|能不能|可以|ください|もらえ|くれ"
 )
 _VIEW = re.compile(
@@ -18,20 +19,29 @@ _VIEW = re.compile(
     r"|don['’]?t|do not|never|always|only)\b"
     r"|需要|应该|必须|不要|把|改|加|删|修|实现|たい|べき|して|ないで|ほしい"
 )
+_WISH = re.compile(
+    r"(?i)\b(?:i(?:'d| would)? (?:want|like|prefer)|we (?:should|must|need to)|i think we)\b"
+    rf"|{_LEAD}(?:add|fix|make|use)\b"
+    r"|需要|必须|把|たい|ほしい"
+)
 _INQUIRY = re.compile(
     rf"(?i)(?:\b(?:you|we|please|let['’]?s) (?:\w+ )?|{_LEAD})(?:(?:double.)?check|(?:(?:have|take) a (?:\w+ )?)?look"
     r"|explain|tell|show me|clarify|confirm|debug|figure|investigate|review|help me|reply|respond|see|run|test|go to)\b"
 )
-_CHORES = keywords(
-    "commit push changes branch run tests lint create draft open pull request ready review check look mark actually"
-    " first latest updates stash fix failing build comments"
+_CHORE = re.compile(
+    r"(?i)^(?!.*\b(?:not|never|always|each|every|don['’]?t)\b)(?:\S+ ){0,9}?"
+    r"(?:commits?|push|pull|stash|rebase|(?:draft |a |the )pr|failing tests)\b\W*(?:$|and\b|th(?:is|e|at)\b|it\b|ready)"
 )
 
 
 def shapes_work(message: str) -> bool:
     """Whether it asks for more than a routine chore or to have something looked up."""
     parts, asking = _asking(message)
-    return any(not _INQUIRY.search(parts[at]) and len(keywords(parts[at]) - _CHORES) > 1 for at in asking)
+    asked = [parts[at] for at in asking]
+    # Beside a question or an inquiry, a "should" or a "needs" only describes what is being asked about.
+    if any(map(_INQUIRY.search, asked)) or any(is_question(part) and not _PROPOSAL.search(part) for part in parts):
+        asked = [part for part in asked if (_PROPOSAL.search(part) or _WISH.search(part)) and not _INQUIRY.search(part)]
+    return any(len(keywords(part)) > 1 and not _CHORE.match(part) for part in asked)
 
 
 def gist_of_request(message: str) -> str:
