@@ -67,6 +67,8 @@ def search(
     room = limit or sum(len(matching) for _, matching in found)
     spare = max(0, room - shared)
     for entry, matching in found:
+        if cancelled():
+            break
         count = min(len(matching), SHARE + spare, room)
         spare, room = spare - max(0, count - SHARE), room - count
         results.more |= count < len(matching)

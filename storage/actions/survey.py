@@ -34,8 +34,11 @@ class Survey:
 
     def __post_init__(self) -> None:
         self.unwanted = Unwanted(self.workspace)
-        self.stored = sources.stored_files(self.workspace.store)
         self.catalogued = catalogue.entries(self.workspace.store)
+
+    @cached_property
+    def stored(self) -> dict[str, sources.StoredFile]:
+        return sources.stored_files(self.workspace.store)
 
     @cached_property
     def in_folders(self) -> list[Found]:
@@ -78,6 +81,11 @@ class Survey:
                 moved = file.gone and is_unique(file.session) and not entry.empty
                 entries.setdefault(file.session if moved else file.path, entry)
         return list(filter(self.admits, entries.values()))
+
+    def remembered(self) -> list[Entry]:
+        """The catalogue as it stands, before the folders are looked at. A rollback may have withdrawn one of ours."""
+        entries = (entry for entry in self.catalogued.values() if not entry.parent or stamp_of(entry.path))
+        return list(filter(self.admits, entries))
 
     def admits(self, entry: Entry) -> bool:
         return not self.unwanted.excluded(entry.project) and not (

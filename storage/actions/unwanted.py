@@ -29,7 +29,9 @@ class Unwanted:
 
     def excluded(self, project: str) -> bool:
         """A pattern names the project's folder or one above it, by its path or its name."""
-        folders = [PurePath(project), *PurePath(project).parents] if project and self._patterns else []
+        if not project or not self._patterns:
+            return False
+        folders = [PurePath(project), *PurePath(project).parents]
         names = [name for folder in folders for name in (str(folder), folder.name) if name]
         return any(name == pattern or fnmatch(name, pattern) for name in names for pattern in self._patterns)
 

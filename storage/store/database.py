@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 MOVE_ASIDE = "It was left as it is; move it aside to start a new one, or set NINEFOLD_HOME."
+MAKE_ROOM = "Free some space or make its folder writable, or set NINEFOLD_HOME."
 REBUILD = "Run `ninefold sync --rebuild`."
 SCHEMA = 3  # The number of migrations, kept in the file so that opening it needs no slow import.
 
@@ -81,8 +82,7 @@ class Store:
     def _connection(self) -> sqlite3.Connection:
         if not hasattr(self._local, "connection"):
             if not self.path.exists():
-                self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                self.path.touch(mode=0o600)
+                self._create()
             try:
                 self._connect("")
             except sqlite3.OperationalError as error:
@@ -92,6 +92,13 @@ class Store:
                     raise
                 self._connect("?immutable=1")
         return self._local.connection  # type: ignore[no-any-return]
+
+    def _create(self) -> None:
+        try:
+            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.path.touch(mode=0o600)
+        except OSError as error:
+            raise StoreError(f"The store {self.path} cannot be used: {error.strerror}.", MAKE_ROOM) from None
 
     def _connect(self, options: str) -> None:
         address = self.path.absolute().as_uri() + options
@@ -149,7 +156,7 @@ class Store:
             elif name == "SQLITE_CORRUPT_VTAB":
                 step = REBUILD
             elif name.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN")):
-                step = "Free some space or make its folder writable, or set NINEFOLD_HOME."
+                step = MAKE_ROOM
             elif isinstance(error, sqlite3.IntegrityError | sqlite3.ProgrammingError):
                 raise
             else:  # Damage can also show as a missing table, or as text that is not UTF-8.

@@ -114,3 +114,10 @@ async def test_every_filter_stays_in_view_on_a_small_screen(home, workspace):
     async with running(workspace, size=(80, 24)) as user:
         await user.press("p", "end", "enter", "d", "end", "enter", "c")
         assert "over 30 days ago  c compacted only" in user.screen
+
+
+async def test_titles_get_more_room_than_the_preview(home, workspace):
+    title = "Make the checkout round each line to cents"
+    ClaudeSession(home).turn(title)
+    async with running(workspace, size=(132, 36)) as user:
+        assert f"▌{title}" in user.screen

@@ -16,6 +16,12 @@ from tui.labels import who
 
 _INKS = {Kind.REPLY: "replies", Kind.THINKING: "thinking", Kind.CALL: "calls", Kind.SUMMARY: "summary"}
 FOUND = "bold underline warn"
+_EXAMPLES = {
+    "round cart": "both words, or their starts",
+    '"round"': "that word only",
+    '"round half up"': "that phrase",
+    "src/cart.py": "a path or a name, as written",
+}
 
 
 @dataclass(frozen=True)
@@ -70,6 +76,10 @@ def _place(item: Hit | Heading | Entry | None) -> object:
 
 def marked(query: Query, text: str, ink: str = "") -> list[Span]:
     return [(piece, FOUND if found else ink) for piece, found in query.split(text)]
+
+
+def examples(width: int) -> Iterator[Line]:
+    return ([(fit(query, 17), "code"), (meaning, "muted")] for query, meaning in _EXAMPLES.items())
 
 
 def excerpt(query: Query, hit: Hit, width: int) -> Iterator[Line]:

@@ -17,7 +17,7 @@ from storage.store.catalogue import Entry
 from storage.store.words import Query
 from tui.app.keys import key
 from tui.app.page import Page
-from tui.app.search.hits import HitList, excerpt
+from tui.app.search.hits import HitList, examples, excerpt
 from tui.app.sessions.drawing import banner
 from tui.app.sessions.filters import View
 from tui.app.sessions.library import Library
@@ -29,10 +29,7 @@ from tui.display import moment
 
 LIMIT = 150
 MOST_TITLES = 8
-ADVICE = (
-    "Type to search titles, prompts, replies, tool input and tool output. A message must have every word, and a word "
-    'may be the start of a longer one. src/cart.py, to_cents and "a quoted phrase" are found as written.'
-)
+ADVICE = "Type to search titles, prompts, replies, tool input and tool output."
 
 
 class QueryField(Input):
@@ -72,6 +69,7 @@ class SearchScreen(Page):
 
     def on_mount(self) -> None:
         self.hits.has_focus = True  # The arrows move its cursor while the field takes the letters.
+        self._excerpt.clear(examples)
         self._show_banner()
         self.set_interval(1, self._catch_up)
 
@@ -106,7 +104,6 @@ class SearchScreen(Page):
         waiting = " Sessions are still being stored, and are searched as they arrive." * bool(self._library().doing)
         self.hits.empty = f"No message matches.{waiting}" if query else ADVICE
         self.hits.show_hits(query, titles, results.hits, hold=not typed)
-        self.set_class(bool(self.hits.items), "-found")
         count, sessions = len(results.hits), len({hit.entry.path for hit in results.hits})
         self._count = f"{'the first ' * results.more}{plural(count, 'message')} in {plural(sessions, 'session')}"
         self._count *= bool(count)
@@ -124,6 +121,8 @@ class SearchScreen(Page):
         elif isinstance(item, Hit):
             self._excerpt.clear(partial(excerpt, self.hits.sought, item))
             title = f"#{item.number} · {moment(item.row.time)}".rstrip(" ·")
+        else:
+            self._excerpt.clear(examples)
         self._excerpt.border_title = Content(clean(title))
 
     def on_input_submitted(self) -> None:

@@ -26,10 +26,10 @@ class Library:
     greeting: str = ""  # On the first run.
 
 
-def updates(workspace: Workspace, stop: Event) -> Iterator[Library]:
-    """Each is a copy, for the interface to keep."""
+def updates(workspace: Workspace, stop: Event, first: bool) -> Iterator[Library]:
+    """Each is a copy, for the interface to keep. The `first` look starts from what the store remembers."""
     due = 0.0
-    with closing(_steps(workspace)) as steps:
+    with closing(_steps(workspace, first)) as steps:
         for library, urgent in steps:
             if stop.is_set():
                 return
@@ -38,8 +38,10 @@ def updates(workspace: Workspace, stop: Event) -> Iterator[Library]:
                 due = time.monotonic() + PAUSE
 
 
-def _steps(workspace: Workspace) -> Generator[tuple[Library, bool], None, None]:
+def _steps(workspace: Workspace, first: bool) -> Generator[tuple[Library, bool], None, None]:
     survey = Survey(workspace)
+    if first and (remembered := survey.remembered()):
+        yield Library({entry.path: entry for entry in remembered}, doing="Looking"), True
     library = Library({entry.path: entry for entry in survey.entries()}, greeting=first_run_notice(survey))
     unknown = [file for file in survey.outdated() if file.path not in library.entries]
     library.doing, library.total = "Reading" * bool(unknown), len(unknown)

@@ -101,10 +101,10 @@ class SessionsScreen(Page):
     def _look(self) -> None:
         self._stop.set()
         stop = self._stop = Event()
-        self._paused, workspace = False, self.workspace
+        self._paused, workspace, first = False, self.workspace, self.library is None
 
         def work() -> None:
-            for library in updates(workspace, stop):
+            for library in updates(workspace, stop, first):
                 self._news.put((library, stop))
                 drawn = Event()
                 self.call_later(self._receive, 0, drawn.set)
