@@ -135,5 +135,5 @@ def _reasons(reply: str) -> Iterator[tuple[int, float, str]]:
                 following = following[: 3 if said.endswith((":", "：")) else 1]
                 telling = (part for part in following if not (is_filler(part) or part.endswith((":", "："))))
                 said = " … ".join([said, *telling])
-            if states(said):
+            if states(said) and width(said) > 45:
                 yield section, share, said

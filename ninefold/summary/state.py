@@ -172,6 +172,6 @@ def _last_runs(history: Sequence[Row], told: set[int]) -> Iterator[Offer]:
         stale = "; files were edited since" if checks and edited > row.number else ""
         place, worth = (0, row.number, ""), 5 if not age or "test" in new else 1.5 if checks else 1.5 / age
         yield Offer(STATE, place, f"- #{row.number} Ran {command_of(row)}: {outcome}{stale}", worth)
-        lines = output_lines(row)[-8:]
+        lines = [line for line in output_lines(row)[-8:] if not line.startswith(("{", "}", "[{"))]
         if line := next(filter(_TALLY.search, reversed(lines)), "" if checks else "".join(lines[-1:])):
             yield Offer(STATE, place, f"  output: {excerpt(line, 120)}", min(worth, 1.4) - 0.01, "output")

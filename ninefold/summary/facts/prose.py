@@ -8,7 +8,8 @@ CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 LONGEST_READ = 24_000
 CHOICE = re.compile(
     r"(?i)\b(?:decided|chose|opted|going with|go with|settled on|trade-?off|ruled out|(?:was|were|I|we) rejected"
-    r"|(?:won't|wouldn't) work|downside|on purpose|deliberately|intentionally|by design|I(?:'d| would)? recommend"
+    r"|(?:won't|wouldn't) work|downside|on purpose|(?:I|we|is|are|was|were) (?:deliberately|intentionally)"
+    r"|by design|I(?:'d| would)? recommend"
     r"|my recommendation|(?:better|best|simplest|cleanest|safest|right) (?:approach|option|way|fix)"
     r"|(?:not|isn't) worth|overkill)\b"
     r"|决定|決定|选择了|選擇了|采用|改用|而不是|而非|放弃|建议|ではなく|代わりに|採用|ことにし|見送|方針|却下"
