@@ -31,6 +31,7 @@ _PATH = re.compile(rf"(?a)(?<![\w./\\*<>{{}}$…@:~-])[\w./\\@~-]{{0,250}}\w\.(?
 # A path that is only proposed, or the one under which the client keeps the session, has no source and needs none.
 _PROPOSAL = re.compile(r"(?i)\b(?:e\.g\.|for example|such as|create an?\b|full transcript at)")
 _NO_PATH = "No such path in the history"
+_PIN_HEAD = re.compile(r"- #\d+ Pinned, the user's words:")
 _PRODUCT = re.compile(r"[A-Z]\w*\.js")
 
 
@@ -88,7 +89,7 @@ class Inventions:
                 yield from found or [None] * (users and len(line) > 60 and line.endswith('"'))
 
     def _in_line(self, line: str, section: int, users: bool, cited: tuple[int, ...]) -> tuple[Finding, ...]:
-        if FETCH in line or line.startswith(FOCUS) or line == NOTHING:
+        if FETCH in line or line.startswith(FOCUS) or line == NOTHING or _PIN_HEAD.fullmatch(line):
             return ()
         line = line if len(line) <= LONGEST_LINE else line[:LONGEST_LINE] + "…"
         number = cited[0] if cited else 0

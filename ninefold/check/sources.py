@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import chain
 
-from rapidfuzz import fuzz
-
 from ninefold.summary.facts.files import split_path
 from ninefold.summary.facts.prose import CJK, ends, width
 
@@ -78,6 +76,8 @@ def _holds(texts: Iterable[str], part: str) -> bool:
 
 
 def _alike(wanted: str, text: str) -> bool:
+    from rapidfuzz import fuzz  # Slow to load, and not needed while every quote is exact.
+
     if len(text) < len(wanted):  # A short message is no source for a long quote that merely holds it.
         return fuzz.ratio(wanted, text) >= NEAR
     return wanted in text or bool(fuzz.partial_ratio(wanted[:300], text, score_cutoff=NEAR))

@@ -57,7 +57,7 @@ def summarised_history(draft: Draft, conversation: Conversation, choices: Choice
     if starts_midway(history) and not earlier_summary(history):
         # The agent's first summary is all that is left of what came before the file.
         history = [row for row in conversation.rows if row.kind is Kind.SUMMARY and not row.said][:1] + history
-    history = choices.applied(history, conversation.rows)
+    history = choices.told(history, conversation.rows)
     tail = fates.tail_fates(conversation.context, draft.options)
     # A row that is kept out of turn is still part of the story, and a shortened one still owes its words.
     return without_secrets(

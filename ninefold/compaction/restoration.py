@@ -31,7 +31,7 @@ class Keepsakes:
 
     def __init__(self, conversation: Conversation, choices: Choices) -> None:
         self._conversation, self._edits = conversation, choices.edits
-        self._history = without_secrets(choices.applied(conversation.history(), conversation.rows))
+        self._history = without_secrets(choices.told(conversation.history(), conversation.rows))
         self._words = persons_words(self._history)
         self._pins = [pin_item(pin) for pin in choices.pins]
         rules = [rule for rule in standing_rules(self._words) if not any(rule.text in p.text for p in choices.pins)]

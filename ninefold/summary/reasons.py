@@ -22,6 +22,7 @@ from ninefold.summary.facts.prose import (
     width,
 )
 from ninefold.summary.facts.rules import PASTE
+from ninefold.summary.facts.words import may_answer
 from ninefold.summary.page import DECISIONS, PROBLEMS, Ages, Offer
 
 MOST_REPLIES = 1_500
@@ -39,7 +40,7 @@ def users_decisions(history: Sequence[Row], project: str, age: Ages) -> Iterator
     reply = ""
     for row in history:
         place, head, tool = (0, row.number, ""), f"- #{row.number}", row.tool
-        picked, others = picked_option(reply, row.said) if row.said and not tool else ("", [])
+        picked, others = picked_option(reply, row.said) if row.said and may_answer(row) else ("", [])
         if picked:
             text = f"{head} The user chose the agent's {excerpt(picked, 220)}"
             yield Offer(DECISIONS, place, text, 3.5 * age(row.number))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
-from ninefold.compaction.choices import Pin
+from ninefold.compaction.choices import AFTER_DROP, Pin
 from ninefold.conversation.rows import Act, Kind, Row
 from ninefold.summary.facts.earlier import earlier_summary, own_sections, unquoted
 from ninefold.summary.facts.prose import (
@@ -20,7 +20,7 @@ from ninefold.summary.facts.requests import gist_of_request, shapes_work
 from ninefold.text import quote
 
 WORDS_TITLE = "All user instructions"
-ANSWERING = "  answering the agent's"
+ANSWERING = "  after the agent asked"  # Not "answering": a short message may as well ignore the question.
 REFERENCE = "[left out"
 SHORT_ANSWER = 60
 _OWN_ITEM = re.compile(r"#\d+(?: (.*))?")
@@ -78,12 +78,17 @@ def persons_words(history: Sequence[Row]) -> list[Words]:
     reply: Row | None = None
     for row in history:
         if row.said:
-            short = reply and width(row.said) <= SHORT_ANSWER and not row.tool and not is_question(row.said)
+            short = width(row.said) <= SHORT_ANSWER and may_answer(row) and not is_question(row.said)
             asked = row.asked or (" … ".join(_closing_questions(reply.text)[-2:]) if reply and short else "")
             found.append(Words(row.number, row.said, asked, bool(row.asked)))
         if row.said or row.kind in (Kind.REPLY, Kind.CALL):
             reply = row if row.kind is Kind.REPLY else None
     return found
+
+
+def may_answer(row: Row) -> bool:
+    """Whether the person's words in a row can be an answer to the reply before it."""
+    return not (row.tool or row.label == AFTER_DROP or row.said.startswith(("/", "!")))
 
 
 def open_questions(history: Sequence[Row]) -> list[Question]:

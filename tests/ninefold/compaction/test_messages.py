@@ -76,3 +76,10 @@ def test_a_drop_takes_only_its_own_words_out_of_the_agents_summary(session):
     run("drop", session.path, 2)
     run("drop", session.path, 4)
     assert "Use npm run build to build. Then they left." in message_text(run("trim", session.path)["messages"][0])
+
+
+def test_words_that_were_typed_again_outlive_the_drop_of_their_twin(session):
+    session.reply("Done.").turn("Rename the cart module").turn("Rename the cart module")
+    accepted = run("accept", run("compact", session.path)["draft"])["session"]
+    run("drop", accepted, 3)
+    assert "#5 Rename the cart module" in message_text(run("export", accepted)["messages"][0])

@@ -51,7 +51,7 @@ def test_every_message_is_recorded_in_order_across_the_agents_own_compaction(ses
 
 def test_a_short_answer_comes_with_its_question(session):
     session.turn("Speed up the build", "The cache is off. Shall I turn it on?").turn("yes")
-    assert sections(session)["All user instructions"].endswith("#3 yes\n  answering the agent's “Shall I turn it on?”")
+    assert sections(session)["All user instructions"].endswith("#3 yes\n  after the agent asked “Shall I turn it on?”")
 
 
 @pytest.mark.parametrize(
@@ -156,3 +156,29 @@ def test_a_secret_file_is_named_but_never_quoted_or_attached(session):
     draft = run("compact", session.run("cat .env && ./deploy", "error: API_KEY=new_hunter3", error=True).path)
     assert ".env: edited" in texts(draft)["File changes"]
     assert "hunter" not in str(draft)
+
+
+def test_a_drop_does_not_make_an_answer_approve_an_earlier_question(session):
+    session.turn("Tidy up", "Shall I delete the database?").turn("no, list the tables", "Print their sizes?").turn(
+        "yes"
+    )
+    run("drop", session.path, "3-4")
+    assert sections(session)["All user instructions"] == "#1 Tidy up\n#5 yes"
+
+
+def test_an_answer_keeps_its_question_across_a_compaction(session):
+    session.turn("Fix the footer", "Shall I commit it?").compacted("Nothing much.").turn("yes")
+    assert sections(session)["All user instructions"].endswith("yes\n  after the agent asked “Shall I commit it?”")
+
+
+def test_a_command_answers_nothing(session):
+    session.turn("Tidy up", "Shall I drop the table?").turn("/review 12")
+    assert sections(session)["All user instructions"].endswith("#3 /review 12")
+
+
+@pytest.mark.parametrize("template", ["nine", "brief"])
+def test_a_pinned_message_is_carried_without_a_finding(session, template):
+    run("pin", session.turn("Prices are stored in cents").path, 1)
+    assert "Pinned, the user's words:\n> Prices are stored in cents" in "".join(
+        sections(session, "--template", template).values()
+    )
