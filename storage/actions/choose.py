@@ -53,6 +53,8 @@ def reword(workspace: Workspace, session: Session, row: Row, text: str) -> Choic
     """For a call, `text` replaces its output."""
     with changing_choices(workspace.store, session.line) as choices:
         choices.rewritten[row.id] = well_formed(text)
+        if text == (row.tool.output if row.tool else row.text):
+            del choices.rewritten[row.id]
         (new,) = without_secrets(choices.applied([row]) or [row])
         choices.pins = [Pin.of(new) if other.row == row.id else other for other in choices.pins]
     return choices

@@ -218,17 +218,22 @@ def open_review(workspace: Workspace, name: str) -> Review:
     return Review(workspace, load_session(workspace, Path(saved.path)), saved)
 
 
-def continue_review(workspace: Workspace, session: Session, options: Options) -> Review:
-    """The session's latest draft of this template that was not accepted, brought up to date; or else a new one."""
+def latest_review(workspace: Workspace, session: Session, template: str) -> Review | None:
+    """The session's latest draft of this template that was not accepted."""
     accepted = {operation.draft for operation in operations.of_line(workspace.store, session.line)}
-    wanted = ("nine", "brief") if options.template == "nine" else (options.template,)
+    wanted = ("nine", "brief") if template == "nine" else (template,)
     for saved in work.drafts_of(workspace.store, str(session.path)):
         if saved.draft.options.template in wanted and saved.basis == PRESENT and saved.id not in accepted:
-            review = Review(workspace, session, saved)
-            if review.staleness():
-                review.refresh()
-            return review
-    return start_review(workspace, session, options)
+            return Review(workspace, session, saved)
+    return None
+
+
+def continue_review(workspace: Workspace, session: Session, options: Options) -> Review:
+    """The latest draft, brought up to date; or else a new one."""
+    review = latest_review(workspace, session, options.template)
+    if review and review.staleness():
+        review.refresh()
+    return review or start_review(workspace, session, options)
 
 
 def _drafted(

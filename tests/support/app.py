@@ -3,6 +3,8 @@
 import asyncio
 from contextlib import asynccontextmanager
 
+from textual import events
+
 from tui.app.app import NinefoldApp
 from tui.app.session.screen import SessionScreen
 
@@ -23,6 +25,12 @@ class User:
         for key in keys:
             await self.pilot.press(key)
             await self.settle()
+
+    async def burst(self, *keys):
+        """All in one read, as over a slow connection."""
+        for key in keys:
+            self.app.post_message(events.Key(key, key if len(key) == 1 else None))
+        await self.settle()
 
     async def type(self, text):
         await self.pilot.press(*text)

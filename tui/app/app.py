@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rich.text import Text
-from textual.app import App, SystemCommand
+from textual.app import SystemCommand
 from textual.screen import Screen
 
 from ninefold.errors import NinefoldError
@@ -16,6 +16,7 @@ from storage.workspace import Workspace
 from tui.app.keys import available, key
 from tui.app.page import Page
 from tui.app.theme import THEMES
+from tui.app.typing_ahead import OrderlyApp
 from tui.display import printable
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 SAMPLE = "sample"
 
 
-class NinefoldApp(App[str]):
+class NinefoldApp(OrderlyApp):
     """It opens on `first`, or else on the list of sessions. It returns SAMPLE if the user asks for that."""
 
     TITLE = "ninefold"
@@ -82,6 +83,7 @@ class NinefoldApp(App[str]):
         """Return to the screen that shows the session, which is the one with a `continue_in`, and move it on."""
         from tui.app.dialogs.outcome import OutcomeDialog
 
+        self.clear_notifications()
         while len(self.screen_stack) > 2 and not hasattr(self.screen, "continue_in"):
             self.pop_screen()
         getattr(self.screen, "continue_in", self.open_session)(outcome.path)

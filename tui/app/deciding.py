@@ -8,11 +8,13 @@ from msgspec.structs import replace
 
 from ninefold.compaction.draft import Fate
 from ninefold.conversation.rows import Kind, Row
+from storage.session import Session
 from tui.app.keys import key
 from tui.app.page import Page
 from tui.app.widgets.message_list import MessageList
 
 if TYPE_CHECKING:
+    from ninefold.compaction.choices import Choices
     from storage.actions.review import Review
 
 DECISIONS = ("pin", "drop", "keep", "shorten", "reword", "up_to")
@@ -30,12 +32,16 @@ class DecidingPage(Page):
     ]
     messages: MessageList
 
+    @property
+    def subject(self) -> Session:
+        raise NotImplementedError
+
     def change(self, step: "Callable[[Review], object]") -> None:
         """Apply `step` to this screen's draft away from the interface, then show the effect."""
         raise NotImplementedError
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        return self.messages.has_focus if action in DECISIONS else True
+        return self.focused is self.messages if action in DECISIONS else True
 
     def action_back(self) -> None:
         if not self.messages.end_range():
@@ -71,51 +77,39 @@ class DecidingPage(Page):
 
     def action_reword(self) -> None:
         from storage.actions import choose
-        from storage.store.work import choices_of
         from tui.app.dialogs.reword import Reword
 
         row = self.messages.row
         if row is None or not self._can_keep([row]):
             return
+        store = partial(choose.reword, self.workspace, self.subject, row)
 
-        def reword(review: "Review", text: str) -> None:
-            choose.reword(review.workspace, review.session, row, text)
+        def keep(review: "Review", text: str) -> None:
+            store(text)
             review.decide([row], Fate.KEPT)
 
-        def ask(review: "Review") -> None:
-            own = row.tool.output if row.tool else row.text
-            text = choices_of(review.workspace.store, review.session.line).rewritten.get(row.id, own)
-            store = partial(choose.reword, review.workspace, review.session, row)
-            heading = f"#{row.number}{' output' * bool(row.tool)}"
-            dialog = Reword(heading, text, lambda typed: self.shell.writer.submit(store, typed))
-            self.call_later(self.app.push_screen, dialog, save)
-
-        def save(text: str | None) -> None:
-            if text is not None:
-                self.change(lambda review: reword(review, text))
-
-        self.change(ask)
+        self.app.push_screen(
+            Reword(row, self._choices().rewritten.get(row.id), lambda typed: self.shell.writer.submit(store, typed)),
+            lambda text: None if text is None else self.change(partial(keep, text=text)),
+        )
 
     def action_notes(self) -> None:
         from storage.actions import choose
-        from tui.app.dialogs.ask import Ask
+        from tui.app.dialogs.ask import Notes
 
-        def pin(review: "Review", old: list[str], new: list[str]) -> None:
-            for text in dict.fromkeys(filter(None, old + new)):
-                choose.note(review.workspace, review.session, text, text in new)
+        old = [pin.text for pin in self._choices().pins if not pin.row]
+
+        def pin(review: "Review", new: list[str]) -> None:
+            for text in dict.fromkeys(old + new):
+                choose.note(self.workspace, self.subject, text, text in new)
             review.refresh()
 
-        def ask(review: "Review") -> None:
-            notes = [pin.text for pin in review.preview.choices.pins if not pin.row]
-            fields = {"A new note, carried word for word by every later compaction": ""}
-            fields |= {f"Note {number} (empty it to remove it)": text for number, text in enumerate(notes, 1)}
-            self.call_later(
-                self.app.push_screen,
-                Ask("Pinned notes", fields),
-                lambda answers: self.change(lambda review: pin(review, notes, answers)) if answers else None,
-            )
+        self.app.push_screen(Notes(old), lambda new: None if new in (None, old) else self.change(partial(pin, new=new)))
 
-        self.change(ask)
+    def _choices(self) -> "Choices":
+        from storage.store.work import choices_of
+
+        return choices_of(self.workspace.store, self.subject.line)
 
     def _toggle(self, fate: Fate) -> None:
         def decide(review: "Review", rows: list[Row]) -> None:

@@ -41,6 +41,11 @@ class Page(Screen[Any]):
     def workspace(self) -> Workspace:
         return self.shell.workspace
 
+    @property
+    def holds_keys(self) -> bool:
+        """Whether keys should wait, because what they would be typed into is about to be replaced."""
+        return False
+
     def job(
         self,
         work: Callable[[], T],

@@ -1,3 +1,4 @@
+import re
 import sys
 
 import pytest
@@ -170,3 +171,28 @@ async def test_a_restored_version_decides_which_hand_edits_last(workspace, home)
         await user.press("escape", "c", "V", "enter", "enter")
     decisions = run("compact", session.path)["sections"][3]["text"]
     assert "The earlier wording." in decisions and "The later wording." not in decisions
+
+
+@pytest.mark.parametrize("keys", [["e"], ["j", "j", "d", "e"], ["2", "enter"]])
+async def test_words_typed_ahead_land_in_the_section_and_are_never_commands(workspace, home, keys):
+    session = shop_session(home)
+    async with running(workspace, session.path) as user:
+        await user.press("c")
+        await user.burst(*keys, *"alsokeep")
+        await user.sees("alsokeep")
+    assert any(section.text.endswith("alsokeep") for section in open_review(workspace, "last").draft.sections)
+    assert not others(session)
+
+
+async def test_history_shows_the_figures_that_the_review_did_and_only_keys_that_apply(workspace, home):
+    def figures():
+        return re.findall(r"[\d,]+ +\d+ message", user.screen)
+
+    async with running(workspace, shop_session(home).path) as user:
+        await user.press("c")
+        previewed = figures()
+        await user.press("a", "enter", "h")
+        assert len(previewed) == 2 and figures() == previewed
+        assert "u roll back" in user.screen and "U redo" not in user.screen
+        await user.press("u", "enter", "enter", "h")
+        assert "u roll back" not in user.screen and "U redo" in user.screen

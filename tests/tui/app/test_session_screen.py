@@ -3,6 +3,7 @@ import pytest
 from storage.store.work import choices_of
 from tests.support.app import running
 from tests.support.claude_session import ClaudeSession, shop_session
+from tests.support.cli import run
 
 
 async def test_it_shows_messages_the_budget_and_the_one_under_the_cursor(workspace, home):
@@ -132,3 +133,31 @@ async def test_an_edit_to_a_message_outlives_quitting_in_the_middle(workspace, h
     assert list(choices_of(workspace.store, str(session.path)).rewritten.values()) == [
         "Mine: Added. Shall I commit it?"
     ]
+
+
+async def test_an_edited_message_shows_as_edited_until_it_is_put_back(workspace, home):
+    session = shop_session(home)
+    async with running(workspace, session.path) as user:
+        await user.burst("E", *"Mine")
+        await user.press("escape")
+        assert user.screen.count("MineAdded.") == 2 and "edited" in user.screen
+        await user.press("E", "ctrl+r", "escape")
+        assert "Mine" not in user.screen and "edited" not in user.screen
+    assert not choices_of(workspace.store, str(session.path)).rewritten
+
+
+async def test_escape_keeps_a_note_and_leaves_the_others_as_they_were(workspace, home):
+    session = shop_session(home)
+    run("pin", session.path, "--note", "Two\nlines")
+    async with running(workspace, session.path) as user:
+        await user.burst("P", *"Tabs")
+        await user.press("escape")
+    assert [pin.text for pin in choices_of(workspace.store, str(session.path)).pins] == ["Two\nlines", "Tabs"]
+
+
+async def test_the_saved_drafts_marks_show_after_a_restart(workspace, home):
+    path = shop_session(home).path
+    async with running(workspace, path) as user:
+        await user.press("g", "equals_sign")
+    async with running(workspace, path) as user:
+        assert "=   1 you" in user.screen and "after the draft" in user.screen

@@ -32,8 +32,29 @@ class Ask(Dialog[list[str]]):
             yield Lines(paragraphs([(question, "muted")]))
             yield Field(answer)
 
+    def answers(self) -> list[str]:
+        return [field.value.strip() for field in self.query(Field)]
+
     def on_input_submitted(self) -> None:
-        self.dismiss([field.value.strip() for field in self.query(Field)])
+        self.dismiss(self.answers())
+
+
+class Notes(Ask):
+    """Gives the notes as they are when it closes, by whichever key."""
+
+    BINDINGS = [key("escape", "back", "done", "Keep these notes")]
+
+    def __init__(self, notes: Sequence[str]) -> None:
+        fields = {f"Note {number} (empty it to remove it)": text for number, text in enumerate(notes, 1)}
+        super().__init__("Pinned notes", {"A new note, carried word for word by every later compaction": ""} | fields)
+        self._whole = {clean(note).strip(): note for note in notes}  # A field shows a note on one line.
+
+    def answers(self) -> list[str]:
+        new, *old = (self._whole.get(answer, answer) for answer in super().answers())
+        return [note for note in (*old, new) if note]
+
+    def action_back(self) -> None:
+        self.dismiss(self.answers())
 
 
 class Choose(Dialog[int]):

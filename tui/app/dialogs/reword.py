@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from textual.app import ComposeResult
 
+from ninefold.conversation.rows import Row
 from tui.app.dialogs.dialog import Dialog
 from tui.app.keys import key
 from tui.app.widgets.editor import SAVE_EVERY, Editor
@@ -15,11 +16,13 @@ class Reword(Dialog[str]):
     BINDINGS = [
         key("escape,ctrl+s", "back", "done", "Keep this text"),
         key("ctrl+o", "edit_outside", "$EDITOR", "Edit the text in your own editor"),
+        key("ctrl+r", "original", "original", "Put the message's own text back"),
     ]
 
-    def __init__(self, heading: str, text: str, save: Callable[[str], object]) -> None:
-        super().__init__(heading, large=True)
-        self._text, self._saved, self._save = text, text, save
+    def __init__(self, row: Row, edited: str | None, save: Callable[[str], object]) -> None:
+        super().__init__(f"#{row.number}{' output' * bool(row.tool)}", large=True)
+        self._original, self._save = row.tool.output if row.tool else row.text, save
+        self._text = self._saved = self._original if edited is None else edited
         self._touched = False
         self.editor = Editor()
 
@@ -43,6 +46,10 @@ class Reword(Dialog[str]):
 
     def action_edit_outside(self) -> None:
         self.editor.open_outside()
+
+    def action_original(self) -> None:
+        self.editor.open(self._original)
+        self.on_text_area_changed()
 
     def action_back(self) -> None:
         self.dismiss(self._text if self._touched else None)

@@ -1,8 +1,11 @@
 """One past compaction or operation, with the same diff and check as a draft."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import takewhile
 
+from msgspec.structs import replace
 from textual.app import ComposeResult
 
 from ninefold.check.finding import Finding
@@ -11,7 +14,7 @@ from ninefold.conversation.history import Compaction, Conversation
 from ninefold.conversation.messages import to_messages
 from ninefold.conversation.rows import Kind
 from ninefold.tokens.counter import counter_for
-from ninefold.tokens.meter import Meter, estimate
+from ninefold.tokens.meter import Meter, estimate, measure
 from storage.actions.audit import findings_of
 from storage.actions.dismiss import dismiss
 from storage.actions.line import Event, around
@@ -63,8 +66,10 @@ class Change:
 
 def examine(workspace: Workspace, session: Session, event: Event) -> Change:
     conversation, compaction = around(workspace, session, event)
-    counter, overhead = counter_for(conversation.model), session.meter.overhead
-    before, after = (estimate(rows, counter, overhead) for rows in (compaction.before, compaction.after))
+    earlier = list(takewhile(lambda other: other is not compaction, conversation.compactions))
+    rows = conversation.rows[: compaction.at]
+    before = measure(replace(conversation, rows=rows, context=compaction.before, compactions=earlier))
+    after = estimate(compaction.after, counter_for(conversation.model), before.overhead)
     findings = findings_of(workspace, session, conversation, compaction)
     return Change(
         conversation, compaction, before, after, findings, given_back(workspace.store, session.line, compaction)
@@ -80,8 +85,8 @@ class ChangeScreen(UndoingPage):
     AUTO_FOCUS = "MessageList"
     BINDINGS = [*TAB_KEYS]
 
-    def __init__(self, session: Session, event: Event, change: Change) -> None:
-        super().__init__(session)
+    def __init__(self, session: Session, log: Sequence[Event], event: Event, change: Change) -> None:
+        super().__init__(session, log)
         self._event, self.change = event, change
         self.diff, self.findings = Diff(), Findings()
         returned = TextView(partial(highlight.prose, change.given_back or NOT_GUARDED), classes="pane")

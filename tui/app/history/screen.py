@@ -59,7 +59,7 @@ class HistoryScreen(UndoingPage):
         self.job(read, lambda found: self._show(*found), label="Reading the log")
 
     def _show(self, session: Session, log: list[Event]) -> None:
-        self.session = session
+        self.session, self.log_events = session, log
         self._chart.show(partial(chart, session.conversation, session.limits, max(3, self.size.height // 8)))
         self.events.empty = "This session has never been compacted. Go back and press c to preview a compaction."
         self.events.styles.height = (len(log) or 3) + 2
@@ -67,6 +67,7 @@ class HistoryScreen(UndoingPage):
         self._summary.display = bool(log)
 
     def on_line_list_moved(self) -> None:
+        self.refresh_bindings()
         if event := self.event:
             self._summary.show(paragraphs([("Checking…", "muted")]))
             self.job(partial(examine, self.workspace, self.session, event), self._examined, group="examine")
@@ -91,7 +92,9 @@ class HistoryScreen(UndoingPage):
         if event := self.event:
             work = partial(examine, self.workspace, self.session, event)
             self.job(
-                work, lambda change: self.app.push_screen(ChangeScreen(self.session, event, change)), label="Checking"
+                work,
+                lambda change: self.app.push_screen(ChangeScreen(self.session, self.log_events, event, change)),
+                label="Checking",
             )
 
 

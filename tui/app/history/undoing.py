@@ -1,6 +1,6 @@
 """Rolling back, redoing and repairing. The list of events and each event's diff share these keys."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from ninefold.errors import NinefoldError
@@ -9,6 +9,7 @@ from storage.actions.move import Outcome
 from storage.actions.repair import start_repair
 from storage.actions.review import Review, open_review
 from storage.actions.rollback import WouldOverflow, redo, rollback
+from storage.actions.standing import next_to_redo, next_to_roll_back
 from storage.session import Session
 from tui.app.dialogs.ask import Choose
 from tui.app.dialogs.dialog import Confirm
@@ -23,13 +24,21 @@ class UndoingPage(Page):
         key("r", "repair", "repair", "Edit or replace this compaction's summary, keeping the turns made since"),
     ]
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, log: Sequence[Event] = ()) -> None:
         super().__init__()
-        self.session = session
+        self.session, self.log_events = session, log
 
     @property
     def event(self) -> Event | None:
         raise NotImplementedError
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        event, log = self.event, [event.operation for event in self.log_events if event.operation]
+        if action == "roll_back":
+            return not event.undone if event and event.number else bool(next_to_roll_back(log))
+        if action == "repair":
+            return bool(event and event.number)
+        return action != "redo" or bool(next_to_redo(log))
 
     def action_roll_back(self) -> None:
         number = self.event.number if self.event else None
@@ -69,13 +78,8 @@ class UndoingPage(Page):
                 work = partial(start_repair, self.workspace, self.session, number, anew=index == 1)
                 self.job(work, self.open_review, label="Drafting", writes=True)
 
-        if number:
-            options = ["Edit its summary", "Replace it with nine sections from the raw history"]
-            self.app.push_screen(
-                Choose(f"Repair compaction {number}", options, "The turns made since are kept."), chosen
-            )
-        else:
-            self.shell.tell("Only a numbered compaction can be repaired.")
+        options = ["Edit its summary", "Replace it with nine sections from the raw history"]
+        self.app.push_screen(Choose(f"Repair compaction {number}", options, "The turns made since are kept."), chosen)
 
     def open_review(self, review: Review) -> None:
         from tui.app.review.screen import ReviewScreen

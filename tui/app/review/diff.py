@@ -10,14 +10,12 @@ from textual.containers import Horizontal
 from textual.content import Content
 
 from ninefold.conversation.rows import Row
-from tui.app.dialogs.dialog import Viewer
+from tui.app.dialogs.message import viewer_of
 from tui.app.page import Page
 from tui.app.review.links import Linked, linked_lines
 from tui.app.spans import Line, clean
-from tui.app.widgets.detail import detail
 from tui.app.widgets.line_list import LineList
 from tui.app.widgets.message_list import Marks, MessageList, message_line
-from tui.labels import who
 
 
 class Diff(Horizontal):
@@ -42,7 +40,7 @@ class Diff(Horizontal):
     ) -> None:
         """`marks` describe the rows before, and `weights` the rows after."""
         self._history, self._sides, self._width = history, (before, after), 0
-        self._after_marks = replace(marks, weights=weights, wasted={})
+        self._after_marks = replace(marks, weights=weights, wasted={}, rewritten={})
         self._indexes = {row.number: index for index, row in enumerate(before)}
         self.before.mark(marks)
         first_words = next((index for index, row in enumerate(before) if row.said), 0)
@@ -114,7 +112,7 @@ class Diff(Horizontal):
 
     def _view(self, row: Row | None) -> None:
         if row:
-            self.app.push_screen(Viewer(f"#{row.number} {who(row, self.before.marks.speaker)}", partial(detail, row)))
+            self.app.push_screen(viewer_of(row, self.before.marks))
 
     def _line(self, line: Linked, width: int) -> Line:
         return message_line(line.row, self._after_marks, width) if line.row else line.spans

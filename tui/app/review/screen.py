@@ -12,6 +12,7 @@ from storage.actions.accept import StaleDraft, accept
 from storage.actions.load import load_session
 from storage.actions.move import Outcome
 from storage.actions.review import Review
+from storage.session import Session
 from tui.app.deciding import DecidingPage
 from tui.app.dialogs.dialog import Confirm
 from tui.app.keys import key
@@ -80,12 +81,16 @@ class ReviewScreen(DecidingPage):
         self.sections.show(self.review.draft)
         self._measure()
 
-    def change(self, step: Callable[[Review], object]) -> None:
-        # The draft may be replaced meanwhile, and keys typed into the old one would be lost.
-        self.sections.editor.disabled = True
+    @property
+    def holds_keys(self) -> bool:
+        return self.focused is self.sections.editor and any(job.label for job in self.jobs)
 
+    @property
+    def subject(self) -> Session:
+        return self.review.session
+
+    def change(self, step: Callable[[Review], object]) -> None:
         def done(error: object) -> None:
-            self.sections.editor.disabled = False
             if isinstance(error, NinefoldError):
                 self.shell.report(error)
             self.redraw()
@@ -112,6 +117,7 @@ class ReviewScreen(DecidingPage):
             pinned, wasted = {pin.row for pin in preview.choices.pins}, wasted_reads(conversation.context)
             speaker = self.review.session.format.speaker
             marks = Marks(speaker, conversation.project, preview.before.rows, None, preview.draft.fate, pinned, wasted)
+            marks.rewritten = preview.choices.rewritten
             self.diff.show(conversation.rows, conversation.context, look.rows, marks, look.after.rows)
         elif look and self.tabs.active == CHECK:
             self.findings.show(look.findings, conversation.rows)
@@ -151,7 +157,7 @@ class ReviewScreen(DecidingPage):
 
     def action_back(self) -> None:
         self._save()
-        if self.sections.editor.has_focus:
+        if self.focused is self.sections.editor:
             self.sections.parts.focus()
         else:
             super().action_back()

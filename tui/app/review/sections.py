@@ -55,6 +55,8 @@ class Sections(Horizontal):
             if self.editing != self.parts.cursor or self.editor.value != part.text:
                 self.editing = self.parts.cursor
                 self.editor.open(part.text)
+                if self.screen.focused is self.editor:
+                    self.editor.enter()
             self.editor.border_title = Content(clean(part.title))
             self.editor.border_subtitle = Content(
                 clean(part.note or f"written by {part.author}" * (part.author != OFFLINE))

@@ -60,6 +60,7 @@ class Browser(Container):
 
     def describe(self) -> None:
         item, marks = self.messages.current, self.messages.marks
+        item = marks.worded(item) if isinstance(item, Row) else item
         if (item, self._query) != self._shown:
             self._shown = (item, self._query)
             advice = paragraphs([("The context was replaced here. History (h) shows what was lost.", "muted")])
@@ -78,11 +79,11 @@ class Browser(Container):
         self.reader.border_title, self.reader.border_subtitle = Content(clean(title)), Content("".join(facts))
 
     def on_line_list_chosen(self, event: LineList.Chosen) -> None:
-        from tui.app.dialogs.dialog import Viewer
+        from tui.app.dialogs.message import viewer_of
 
         if row := self.messages.row:
             event.stop()
-            self.app.push_screen(Viewer(f"#{row.number} {who(row, self.messages.marks.speaker)}", partial(detail, row)))
+            self.app.push_screen(viewer_of(row, self.messages.marks))
 
     def action_find(self) -> None:
         from tui.app.dialogs.ask import Field

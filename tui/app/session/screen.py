@@ -133,7 +133,9 @@ class SessionScreen(DecidingPage):
         pinned = {pin.row for pin in found.choices.pins}
         held = self.messages.marks.in_context
         speaker, project = session.format.speaker, session.conversation.project
-        self.messages.mark(Marks(speaker, project, session.meter.rows, held, fates.get, pinned, found.wasted))
+        marks = Marks(speaker, project, session.meter.rows, held, fates.get, pinned, found.wasted)
+        marks.rewritten = found.choices.rewritten
+        self.messages.mark(marks)
         self.browser.describe()
         self._budget.show(
             lambda width: heading.fullness(session, session.meter, width) + heading.drafted(session, found.after, width)
@@ -147,6 +149,11 @@ class SessionScreen(DecidingPage):
 
     def _is_near_the_line(self, session: Session, meter: Meter) -> bool:
         return meter.total >= session.limits.compact_at * NEAR_THE_LINE
+
+    @property
+    def subject(self) -> Session:
+        assert self.session
+        return self.session
 
     def change(self, step: "Callable[[Review], object]") -> None:
         def work() -> None:

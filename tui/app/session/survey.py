@@ -28,8 +28,14 @@ class Survey:
 def survey(workspace: Workspace, session: Session, review: "Review | None") -> Survey:
     from storage.actions.line import line_notices
     from storage.actions.unwanted import Unwanted
-    from storage.store.work import choices_of
+    from storage.store.work import choices_of, drafts_of
 
+    stale = False
+    if review is None and drafts_of(workspace.store, str(session.path)):
+        from storage.actions.review import latest_review
+
+        review = latest_review(workspace, session, "nine")
+        stale = bool(review and review.staleness())
     context = session.conversation.context
     kept: dict[str, Fate] = (
         {id: fate for id, fate in review.draft.fates.items() if fate is not Fate.DROPPED} if review else {}
@@ -41,5 +47,5 @@ def survey(workspace: Workspace, session: Session, review: "Review | None") -> S
         session.format.is_live(session.transcript),
         not Unwanted(workspace).file(session.format, session.path),
         kept,
-        review.preview.after if review else None,
+        review.preview.after if review and not stale else None,
     )

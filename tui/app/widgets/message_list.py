@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from textual.binding import Binding
 
 from ninefold.compaction.draft import Fate
+from ninefold.conversation.messages import with_text
 from ninefold.conversation.rows import FROM_COMPACTION, Kind, Row
 from tui.app.keys import key
 from tui.app.spans import Line, fit, width_of
@@ -29,10 +30,15 @@ class Marks:
     fate: Callable[[str], Fate | None] = lambda id: None
     pinned: Collection[str] = ()
     wasted: Mapping[str, str] = field(default_factory=dict)
+    rewritten: Mapping[str, str] = field(default_factory=dict)
     largest: int = 1
 
     def __post_init__(self) -> None:
         self.largest = max(1, max(self.weights.values(), default=1))
+
+    def worded(self, row: Row) -> Row:
+        """As the user has edited it."""
+        return with_text(row, self.rewritten[row.id]) if row.id in self.rewritten else row
 
 
 def small_bar(value: int, largest: int, width: int) -> str:
@@ -41,6 +47,7 @@ def small_bar(value: int, largest: int, width: int) -> str:
 
 
 def message_line(row: Row, marks: Marks, width: int) -> Line:
+    row = marks.worded(row)
     name, fate, weight = who(row, marks.speaker), marks.fate(row.id), marks.weights.get(row.id)
     gone = marks.in_context is not None and row.id not in marks.in_context
     left = [
@@ -52,6 +59,7 @@ def message_line(row: Row, marks: Marks, width: int) -> Line:
         ),
     ]
     tags = [("pin" * (row.id in marks.pinned), "bold warn"), (outcome(row), "bad italic")]
+    tags += [("edited" * (row.id in marks.rewritten), "warn italic")]
     tags += [("rewound" if row.rewound else marks.wasted.get(row.id, "") * (width > NARROW), "muted italic")]
     right = [(f" {tag}", style) for tag, style in tags if tag]
     right += [(f" {small_bar(weight or 0, marks.largest, 4)}", "results")] * (width > 56)
