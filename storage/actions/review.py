@@ -1,6 +1,7 @@
 """Makes a draft, and everything that the user can do to it before accepting."""
 
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -22,7 +23,8 @@ from ninefold.tokens.meter import measure
 from storage.actions import choose, lasting
 from storage.actions.dismiss import dismiss
 from storage.actions.line import based
-from storage.actions.load import keep_session, load_session
+from storage.actions.load import in_unicode, keep_session, load_session
+from storage.actions.pins import carry_pins
 from storage.actions.surround import recorded_project, surroundings_of
 from storage.session import Session
 from storage.store import operations, work
@@ -30,6 +32,7 @@ from storage.store.work import Basis, SavedDraft
 from storage.workspace import Workspace
 
 PRESENT = Basis()
+_CITING = re.compile(r"(?m)^(?:- )?#(\d{1,9})\b")
 HEADROOM = 0.85
 
 
@@ -71,7 +74,7 @@ class Review:
         preview, project = self.preview, self.preview.surroundings.project
         if preview.conversation.fingerprint() != self.draft.fingerprint:
             return "the conversation has moved on"
-        if work.choices_of(self.workspace.store, self.session.line).fingerprint() != self.draft.choices:
+        if choose.choices_in(self.workspace, self.session).fingerprint() != self.draft.choices:
             return "its pins or drops have changed"
         files = [item for item in self.draft.attachments if item.kind == "file" and item.enabled]
         return next((f"{item.name} has changed" for item in files if project and has_changed(item, project)), "")
@@ -111,13 +114,25 @@ class Review:
             attachment.enabled = enabled if attachment.key == key else attachment.enabled
         self.save()
 
-    def put_back(self, finding: Finding) -> int:
-        """Add what a finding says is lost to its section, and return that section's number."""
-        titles = [slot(item.title) for item in self.draft.editable]
-        wanted = NINE[finding.section - 1]
-        number = titles.index(wanted) if wanted in titles else 1
-        self.edit(number, f"{self.draft.editable[number].text.rstrip()}\n{finding.restore}".lstrip("\n"))
-        return number
+    def reset(self, number: int) -> None:
+        """Take back every hand edit to a section. The draft as it is stays available as a version."""
+        if self.section(number).edited:
+            self.save()
+            work.keep_version(self.workspace.store, self.saved, "before resetting a section")
+            self.edit(number, self.section(number).generated)
+
+    def section_of(self, finding: Finding) -> int:
+        titles, wanted = [slot(item.title) for item in self.draft.editable], NINE[finding.section - 1]
+        return titles.index(wanted) if finding.section and wanted in titles else 1
+
+    def put_back(self, finding: Finding) -> None:
+        """Add what is lost to its section, in the order of the conversation, because later instructions win."""
+        number = self.section_of(finding)
+        text = self.section(number).text
+        if f"\n{finding.restore}\n" not in f"\n{text}\n":
+            later = (found.start() for found in _CITING.finditer(text) if 0 < finding.number < int(found[1]))
+            at = next(later, len(text))
+            self.edit(number, "\n".join(filter(None, [text[:at].rstrip(), finding.restore, text[at:]])))
 
     def dismiss(self, finding: Finding) -> None:
         dismiss(self.workspace, self.session, finding)
@@ -129,7 +144,7 @@ class Review:
         if dropped and self.draft.options.template == "repair" and any(row.kind is Kind.SUMMARY for row in rows):
             raise NinefoldError("A repair cannot drop the summary that it edits.", "Edit its text, or replace it.")
         chosen = {id: other for id, other in self.draft.chosen.items() if id not in ids}
-        choices = work.choices_of(self.workspace.store, self.session.line)
+        choices = choose.choices_in(self.workspace, self.session)
         choose.mark_dropped(choices, self.session, rows, dropped)
         # Drafting is slow, so it comes before the one transaction.
         new, label = self._redrafted(choices, self.draft.options, chosen | dict.fromkeys(() if dropped else ids, fate))
@@ -142,7 +157,7 @@ class Review:
         """Draft again from the session, pins and drops as they are now. Hand edits are kept."""
         self.save()
         self.session = session or self.session
-        choices = work.choices_of(self.workspace.store, self.session.line)
+        choices = choose.choices_in(self.workspace, self.session)
         self.adopt(*self._redrafted(choices, options or self.draft.options, self.draft.chosen))
 
     def adopt(self, draft: Draft, label: str = "") -> None:
@@ -186,7 +201,7 @@ class Review:
 
     def _look(self) -> None:
         conversation = based(self.workspace, self.session, self.saved.basis)
-        choices = work.choices_of(self.workspace.store, self.session.line)
+        choices = choose.choices_in(self.workspace, self.session)
         before = self.session.meter if conversation is self.session.conversation else measure(conversation)
         surroundings = surroundings_of(self.session, choices, self.saved.project)
         self.preview = Preview(self.draft, conversation, choices, surroundings, before)
@@ -199,9 +214,9 @@ def start_review(
     """Make and save a new offline draft. `project` is a folder from which the user allows files to be read."""
     if options.budget is None and options.template in ("nine", "brief"):
         options = replace(options, budget=workspace.config.budget)
-    allowed = str(project.resolve()) if project else ""
+    allowed = in_unicode(str(project.resolve())) if project else ""
     saved = SavedDraft(os.urandom(4).hex(), session.line, str(session.path), Draft(options, "", ""), basis, allowed)
-    choices = lasting.in_force(work.choices_of(workspace.store, session.line), session)
+    choices = lasting.in_force(choose.choices_in(workspace, session), session)
     saved.draft = _drafted(workspace, session, saved, options, choices, {})
     keep_session(workspace, session)
     work.save_draft(workspace.store, saved)
@@ -245,4 +260,9 @@ def _drafted(
     chosen: dict[str, Fate],
 ) -> Draft:
     surroundings = surroundings_of(session, choices, saved.project)
-    return compact(based(workspace, session, saved.basis), options, choices, surroundings, chosen)
+    conversation = based(workspace, session, saved.basis)
+    draft = compact(conversation, replace(options, focus=well_formed(options.focus)), choices, surroundings, chosen)
+    # Going back restores a context as it was.
+    if options.template in ("trim", "repair") and not (saved.basis.undo or saved.basis.reverse):
+        carry_pins(draft, conversation, choices)
+    return draft

@@ -196,3 +196,38 @@ async def test_history_shows_the_figures_that_the_review_did_and_only_keys_that_
         assert "u roll back" in user.screen and "U redo" not in user.screen
         await user.press("u", "enter", "enter", "h")
         assert "u roll back" not in user.screen and "U redo" in user.screen
+
+
+async def test_an_emptied_section_can_be_reset_for_good(workspace, home):
+    path = shop_session(home).path
+    generated = run("compact", path)["sections"][2]["text"]
+    async with running(workspace, path) as user:
+        await user.press("c", "2", "down", "down", "enter", "f7", "delete")
+        assert "^r reset" in user.screen
+        await user.press("ctrl+r")
+        assert "cart.py: edited" in user.screen and "^r reset" not in user.screen
+    assert run("compact", path)["sections"][2]["text"] == generated
+
+
+async def test_words_are_put_back_once_and_in_order(workspace, home):
+    session = ClaudeSession(home)
+    prompts = [f"Rename the {name} module to something shorter" for name in ("billing", "ledger", "invoice")]
+    for prompt in prompts:
+        session.user(prompt).run("cat log", "A line\n" * 3_000).reply("Done.")
+    draft = run("compact", session.path)
+    for number in (1, 6, 8, 9):
+        edit(draft, number, "")
+    async with running(workspace, session.path) as user:
+        await user.press("c", "3")
+        await user.burst("b", "b")
+        await user.press("b", "b")
+    assert re.findall("Rename.*", open_review(workspace, "last").section(6).text) == prompts
+
+
+async def test_a_made_up_finding_opens_the_editor_on_it(workspace, home):
+    path = shop_session(home).path
+    edit(run("compact", path), 4, 'The user said "push it all to production tonight".\nMore.')
+    async with running(workspace, path) as user:
+        await user.press("c", "3", "enter")
+        await user.type("X")
+    assert '"Xpush it all' in open_review(workspace, "last").section(4).text

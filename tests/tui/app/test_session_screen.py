@@ -161,3 +161,18 @@ async def test_the_saved_drafts_marks_show_after_a_restart(workspace, home):
         await user.press("g", "equals_sign")
     async with running(workspace, path) as user:
         assert "=   1 you" in user.screen and "after the draft" in user.screen
+
+
+async def test_find_and_the_notices_follow_the_file(workspace, home):
+    session = shop_session(home)
+    async with running(workspace, session.path) as user:
+        await user.press("p", "slash")
+        await user.type("changelog")
+        await user.press("enter")
+        session.turn("Sort the changelog")
+        await user.sees("Sort the changelog")
+        await user.settle()
+        await user.press("n")
+        assert "match 2 of 2" in user.screen
+        session.path.unlink()
+        await user.sees("file is gone")

@@ -48,7 +48,7 @@ class Reword(Dialog[str]):
         self.editor.open_outside()
 
     def action_original(self) -> None:
-        self.editor.open(self._original)
+        self.editor.open(self._original, undoable=True)
         self.on_text_area_changed()
 
     def action_back(self) -> None:

@@ -5,7 +5,7 @@ from functools import partial
 
 from textual.app import ComposeResult
 
-from ninefold.compaction.draft import Attachment
+from ninefold.compaction.draft import Attachment, Section
 from ninefold.errors import NinefoldError
 from ninefold.tokens.weight import wasted_reads
 from storage.actions.accept import StaleDraft, accept
@@ -48,6 +48,7 @@ class ReviewScreen(DecidingPage):
         key("r", "rewrite", "rewrite with Claude", "Have Claude rewrite the summary; you see where it goes first"),
         key("R", "rewrite_section", "rewrite section", "Have Claude rewrite one section, with an instruction", False),
         key("o", "options", "options", "Set the budget, the turns to keep, the focus and the template"),
+        key("ctrl+r", "reset_section", "reset", "Take back all your edits to this section"),
         key("V", "versions", "versions", "Compare with, or go back to, an earlier version"),
         key("F", "read_project", "attach files", "Allow files to be read from this session's project", show=False),
         *TAB_KEYS,
@@ -122,8 +123,15 @@ class ReviewScreen(DecidingPage):
         elif look and self.tabs.active == CHECK:
             self.findings.show(look.findings, conversation.rows)
 
+    def on_line_list_moved(self, event: LineList.Moved) -> None:
+        if event.list is self.sections.parts:
+            self.refresh_bindings()
+
     def on_sections_typed(self) -> None:
+        was_edited = self.review.section(self.sections.editing).edited
         self.review.type(self.sections.editing, self.sections.editor.value)
+        if not was_edited:
+            self.refresh_bindings()
         self._unsaved = True
         self.call_after_refresh(self._measure)  # The key shows first.
 
@@ -137,9 +145,12 @@ class ReviewScreen(DecidingPage):
         self._notices.show(notices([f"Your edits are not saved yet. {error}"]))
 
     def on_line_list_chosen(self, event: LineList.Chosen) -> None:
-        if event.list is self.findings.list and (finding := self.findings.list.current) and finding.number:
-            self.tabs.switch(DIFF)
-            self.call_after_refresh(self.diff.reveal, finding.number)
+        if event.list is self.findings.list and (finding := self.findings.list.current):
+            if finding.number and not finding.kind.startswith("made-up"):
+                self.tabs.switch(DIFF)
+                self.call_after_refresh(self.diff.reveal, finding.number)
+            elif self.review.draft.sections:
+                self.action_edit()
         elif event.list is self.sections.parts:
             if isinstance(part := self.sections.parts.current, Attachment):
                 self.change(lambda review: review.switch_attachment(part.key, not part.enabled))
@@ -151,6 +162,9 @@ class ReviewScreen(DecidingPage):
             return self.review.draft.options.template in (
                 ("nine", "brief", "repair") if action == "edit" else ("nine", "brief")
             )
+        if action == "reset_section":
+            part = self.sections.parts.current
+            return self.tabs.active == SECTIONS and isinstance(part, Section) and part.edited
         if action == "read_project":
             return bool(self._look and self._look.unread_project)
         return super().check_action(action, parameters)
@@ -166,16 +180,23 @@ class ReviewScreen(DecidingPage):
         self.tabs.switch(index)
 
     def action_edit(self) -> None:
-        self._edit(self._section_at_cursor())
+        finding = self.findings.list.current if self.tabs.active == CHECK else None
+        self._edit(self._section_at_cursor(), finding.text.partition(": ")[2][:20] if finding else "")
 
-    def _edit(self, number: int) -> None:
+    def action_reset_section(self) -> None:
+        self.change(partial(Review.reset, number=self.sections.parts.cursor))
+        self.shell.tell("Your edits to this section are taken back. Versions (V) still has them.")
+
+    def _edit(self, number: int, sought: str = "") -> None:
         self.tabs.switch(SECTIONS)
         self.sections.parts.go_to(number)
         self.sections.on_line_list_moved()
-        self.sections.editor.enter()
+        self.sections.editor.enter(sought)
 
     def _section_at_cursor(self) -> int:
         sections, line = self.review.draft.editable, self.diff.after.current
+        if self.tabs.active == CHECK and (finding := self.findings.list.current):
+            return self.review.section_of(finding)
         if self.tabs.active == DIFF and line:
             return next((n for n, section in enumerate(sections) if n and line.heading.endswith(section.title)), 1)
         return self.sections.parts.cursor if self.sections.parts.cursor < len(sections) else 1

@@ -54,6 +54,8 @@ class Browser(Container):
             for path in row.tool.paths[:1] if row.tool else ():
                 self._by_path.setdefault(path, []).append(row)
         self.messages.show(items, cursor)
+        if self._query:
+            self._find(self._query, jump=False)
 
     def on_line_list_moved(self) -> None:
         self.describe()
@@ -101,20 +103,22 @@ class Browser(Container):
         return finding
 
     def on_input_changed(self, event: Message) -> None:
-        query = str(getattr(event, "value", ""))
-        page = cast(Page, self.screen)
-        page.job(partial(self._finder.matches, query), partial(self._found, query), label="Finding", group="find")
+        self._find(str(getattr(event, "value", "")), jump=True)
+
+    def _find(self, query: str, jump: bool) -> None:
+        found = partial(self._found, query, jump=jump)
+        cast(Page, self.screen).job(partial(self._finder.matches, query), found, label="Finding" * jump, group="find")
 
     def on_input_submitted(self) -> None:
         self.query("Field").remove()
         self.messages.focus()
 
-    def _found(self, query: str, matches: list[int]) -> None:
+    def _found(self, query: str, matches: list[int], jump: bool = False) -> None:
         self._query, self._matches = query, matches
         self.messages.link(matches)
         self.messages.border_subtitle = Content("no matches" if query and not matches else "")
-        # The cursor starts at the end, so the nearest match is usually behind it.
-        self._go_to_match(max(0, bisect_left(matches, self.messages.cursor + 1) - 1))
+        if jump:  # The cursor starts at the end, so the nearest match is usually behind it.
+            self._go_to_match(max(0, bisect_left(matches, self.messages.cursor + 1) - 1))
 
     def action_next_match(self) -> None:
         self._go_to_match(bisect_left(self._matches, self.messages.cursor + 1))

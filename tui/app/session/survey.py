@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from ninefold.compaction.choices import Choices
     from storage.actions.review import Review
 
+GONE = "This session's file is gone, so this is ninefold's copy. In the list of sessions, r puts it back."
+
 
 @dataclass(frozen=True)
 class Survey:
@@ -43,7 +45,7 @@ def survey(workspace: Workspace, session: Session, review: "Review | None") -> S
     return Survey(
         choices_of(workspace.store, session.line),
         wasted_reads(context) if session.meter.rows else {},
-        session.notices + line_notices(workspace, session),
+        [GONE] * (not session.path.exists()) + session.notices + line_notices(workspace, session),
         session.format.is_live(session.transcript),
         not Unwanted(workspace).file(session.format, session.path),
         kept,

@@ -28,19 +28,23 @@ class Editor(TextArea):
             return self._original
         return "\n".join(self._lines.get(line, line) for line in text.split("\n"))
 
-    def open(self, text: str) -> None:
+    def open(self, text: str, undoable: bool = False) -> None:
         lines = text.split("\n")
         self.read_only = len(text) > LARGEST or max(map(len, lines)) > LONGEST_LINE
         shown = [TOO_LARGE] if self.read_only else [printable(line) for line in lines]
         self._original, self._shown = text, "\n".join(shown)
         self._lines = dict(zip(shown, lines, strict=False))
         with self.prevent(TextArea.Changed):
-            self.load_text(self._shown)
+            if undoable and not self.read_only and self.text != TOO_LARGE:
+                self.replace(self._shown, (0, 0), self.document.end)
+            else:
+                self.load_text(self._shown)
 
-    def enter(self) -> None:
-        """Take the focus, ready to add to the end."""
+    def enter(self, sought: str = "") -> None:
+        """Take the focus, with the cursor at `sought`, or else ready to add to the end."""
         self.screen.set_focus(self)
-        self.move_cursor(self.document.end)
+        places = ((row, line.find(sought)) for row, line in enumerate(self.document.lines) if sought and sought in line)
+        self.move_cursor(next(places, self.document.end))
 
     def open_outside(self) -> None:
         """Hand the text to $EDITOR and take it back."""
@@ -58,5 +62,5 @@ class Editor(TextArea):
         if problem:
             self.notify(printable(problem), severity="error", markup=False)
         elif text != self.value:
-            self.open(text)
+            self.open(text, undoable=True)
             self.post_message(TextArea.Changed(self))
