@@ -6,6 +6,7 @@ BIN is the bin folder of a virtual environment with the peers in it; a peer that
 """
 
 import argparse
+import os
 import re
 import shutil
 import subprocess
@@ -49,8 +50,11 @@ def opening(bench, sessions):
         path = inputs.long_session(bench.home, sessions, size * MB)
         ours = bench.first_screen([NINEFOLD, path], SESSION_SHOWN, fresh=True)
         versus(f"First screen, {size} MB", ours, "`ccv`", bench.first_screen(bench.peer("ccv", path), r"msgs: [1-9]"))
-        theirs = bench.process(bench.peer("cozempic", "diagnose", path))
-        versus(f"`show`, {size} MB", bench.process([NINEFOLD, "show", path], True), "`cozempic diagnose`", theirs)
+        for when, age in (("an hour old", 3600), ("just written", 0)):  # The peer does less for a file in use.
+            os.utime(path, (time.time() - age,) * 2)
+            theirs = bench.process(bench.peer("cozempic", "diagnose", path))
+            ours = bench.process([NINEFOLD, "show", path], True)
+            versus(f"`show`, {size} MB, {when}", ours, "`cozempic diagnose`", theirs)
     for tokens in (167_000, 1_000_000):
         path = inputs.full_context(bench.home, sessions, tokens)
         row(f"`compact`, {tokens:,} tokens", bench.process([NINEFOLD, "compact", path], fresh=True), "", "", "")
