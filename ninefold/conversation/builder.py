@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from ninefold.conversation import markup
+from ninefold.conversation import injected, markup
 from ninefold.conversation.history import Compaction, Conversation, numbered
 from ninefold.conversation.rows import FROM_COMPACTION, Act, Block, Change, Kind, Reply, Row, Tool, text_block, text_of
 from ninefold.conversation.shape import whole
@@ -138,11 +138,16 @@ def _add_user(builder: RowBuilder, id: str, role: str, blocks: list[Block]) -> N
         elif not builder.answer(block):
             text = text_of(block.get("content"))
             builder.add(Row(f"{id}.{position}", Kind.NOTE, text, [text_block(text)], label="result", aside=True))
+    opens = len(own) == len(blocks)
+    if role == "user" and text_of(own[:1]).startswith((injected.SUMMARY_OPENING, *injected.HANDED_OVER_SUMMARY)):
+        builder.add(Row(f"{id}.summary", Kind.SUMMARY, text_of(own[:1]), own[:1], opens=opens))
+        own, opens = own[1:], True
     if not own:
         return
-    text = text_of(own)
-    typed = [block for block in own if block.get("type") == "text"]
-    said = text_of([block for block in typed if not str(block.get("text")).startswith("<system-reminder>")]).strip()
-    kind = markup.kind_of(text) or (Kind.PROMPT if role == "user" and (said or not typed) else Kind.NOTE)
-    said = said if kind is Kind.PROMPT else ""
-    builder.add(Row(id, kind, text, own, said=said, label=role * (role != "user"), opens=len(own) == len(blocks)))
+    row = builder.add(Row(id, Kind.NOTE, text_of(own), own, opens=opens))
+    if ours := markup.kind_of(row.text):
+        row.kind = ours
+    if role != "user":
+        row.label = role
+    elif not ours:
+        injected.attribute(row)

@@ -106,6 +106,7 @@ class Row(Struct, gc=False):
     said: str = ""  # The person's own words in this row, and nothing else.
     asked: str = ""  # The agent's question, where `said` answers one inside a call.
     label: str = ""  # Where machine text came from, or a skill's name.
+    shows: Sequence[str] = ()  # The paths, or the `! command`, whose contents its machine text holds.
     topic: Topic | None = None
     number: int = 0
     opens: bool = False  # Starts an API message even after another of the same role.

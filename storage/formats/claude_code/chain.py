@@ -141,8 +141,9 @@ class Chain:
 
     def _just_before(self, node: Node, taken: Container[Node]) -> Node | None:
         """For a parent that was never written, the client takes the record nearest in time, if that is very near."""
-        end = bisect_right(self._by_time, node.time, key=lambda other: other.time)
-        nearest = next((other for other in reversed(self._by_time[max(0, end - 50) : end]) if other not in taken), None)
+        by_time = self._by_time[self._stretch(node)]
+        end = bisect_right(by_time, node.time, key=lambda other: other.time)
+        nearest = next((other for other in reversed(by_time[max(0, end - 50) : end]) if other not in taken), None)
         try:
             near = (
                 nearest and datetime.fromisoformat(node.time) - datetime.fromisoformat(nearest.time) <= LONGEST_BRIDGE
@@ -152,8 +153,15 @@ class Chain:
         return nearest if near else None
 
     @cached_property
-    def _by_time(self) -> list[Node]:
-        return sorted((node for node in self._order if node.speaks), key=lambda node: node.time)
+    def _by_time(self) -> dict[int, list[Node]]:
+        """By stretch: a bridge across a compaction would hide it, and all those between."""
+        stretches: dict[int, list[Node]] = defaultdict(list)
+        for node in sorted((node for node in self._order if node.speaks), key=lambda node: node.time):
+            stretches[self._stretch(node)].append(node)
+        return stretches
+
+    def _stretch(self, node: Node) -> int:
+        return bisect_right(self.cuts, node.index, key=lambda cut: cut.node.index)
 
     def _preserved(self, cut: Cut | None) -> tuple[str, list[str]]:
         listed = cut and (cut.metadata.preserved_messages or cut.metadata.preserved_segment)

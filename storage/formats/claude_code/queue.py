@@ -3,9 +3,9 @@
 import re
 from collections import deque
 
+from ninefold.conversation.injected import typed_part
 from ninefold.conversation.rows import Kind, Row, text_block, text_of
 from storage.formats.claude_code.records import Record
-from storage.formats.claude_code.voices import typed_part
 
 _NOT_WORDS = re.compile(r'/[\w:-]+$|\{"task_id"')  # A bare command, or a background task's report.
 

@@ -1,5 +1,6 @@
 """Turns a session file's records into rows, in one pass."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from sys import intern
 from typing import BinaryIO
@@ -50,6 +51,7 @@ class _Reader:
         self.backups: dict[str, str] = {}
         self.just_compacted = False
         self.renders = False
+        self.shell_command: Sequence[str] = ()
 
     def add(self, record: Record) -> None:
         if record.type in ("user", "assistant", "attachment", "system"):
@@ -197,12 +199,18 @@ class _Reader:
             return
         if voice := record.ninefold:
             row.kind, row.label, row.topic = voice.kind, voice.label, voice.topic
+            row.shows, row.opens = voice.shows, voice.opens
             row.said = row.text if voice.said is None else voice.said
         elif self.just_compacted and (row.kind is Kind.NOTE or row.said.startswith("/compact")):
             row.kind = Kind.ATTACHMENT
+        if row.text.startswith(("<bash-stdout>", "<bash-stderr>")):  # Its command has a record of its own.
+            row.shows = row.shows or self.shell_command
+        elif row.label == "shell":
+            self.shell_command = row.shows
         if row.kind is Kind.PROMPT:
             self.just_compacted = False
         # A queued message already has its row, and so its number, from when it left the queue.
         if queued := self.queue.known_as(row, record, self.builder.rows[-1] if self.builder.rows else None):
             queued.text, queued.blocks, queued.hidden = row.text, row.blocks, row.hidden
+            queued.shows = row.shows
         node.rows += (queued or self.builder.add(row),)

@@ -53,6 +53,8 @@ class Voice(Struct, omit_defaults=True):
     label: str = ""
     topic: Topic | None = None
     said: str | None = None  # None where it is the whole text.
+    shows: tuple[str, ...] = ()
+    opens: bool = False
 
 
 class Record(Struct, rename="camel", gc=False):

@@ -76,7 +76,8 @@ def _bodies(rows: Sequence[Row], model: str) -> Iterator[tuple[Json, Row | None]
         trailing = exchange is groups[-1] and stop == "end_turn" and all(map(_is_plain_note, exchange.then))
         for row in exchange.then:
             body = _attachment(row) if trailing and exchange.reply else _user(row)
-            voice = Voice(row.kind, row.label, row.topic, None if row.said == row.text else row.said)
+            said = None if row.said == row.text else row.said
+            voice = Voice(row.kind, row.label, row.topic, said, tuple(row.shows), row.opens)
             yield body | {"ninefold": voice}, row
 
 

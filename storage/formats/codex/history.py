@@ -179,6 +179,7 @@ def _as_copy(row: Row, original: Row) -> Row:
     """`row` holds what is sent; who said it and what it did are known better from the original."""
     row.id, row.kind, row.time = original.id, original.kind, original.time
     row.label, row.topic, row.said = original.label, original.topic, original.said and (row.said or original.said)
+    row.shows = original.shows
     if row.tool and original.tool:
         verbatim = original.tool.verbatim and row.tool.output == original.tool.output
         row.text, row.tool = original.text, replace(original.tool, output=row.tool.output, verbatim=verbatim)

@@ -2,12 +2,11 @@
 
 import re
 
-from ninefold.conversation import markup
+from ninefold.conversation import injected, markup
 from ninefold.conversation.rows import Kind, Row, Topic, text_of
 from storage.formats.codex import items
 from storage.formats.codex.rollout import Json, part, text
 
-SUMMARY_OPENINGS = ("Another language model started to solve", "You were originally given instructions from a user")
 _TAG = re.compile(r"\s*<([a-z_]+)[ >]")
 _STANDING_TAGS = ("environment_context", "user_instructions", "recommended_plugins")
 _STANDING_KINDS = ("agents_md.", "environments.", "plugins.recommend")
@@ -18,8 +17,7 @@ _EVENT_TAGS = re.compile(
 )
 _WARNINGS = ("Warning: apply_patch was requested via", "Warning: The maximum number of unified exec processes")
 _IMAGE_FRAME = re.compile(r"</?image(?: [^\n]*)?>")
-_EDITOR_OPENINGS = ("# Context from my IDE", "# Files mentioned by the user", "# Selected text", "# In app browser")
-_REQUEST = "## My request for Codex:"
+_PROJECT_RULES = re.compile(r"# AGENTS\.md instructions(?: for .*)?\n")
 _ANSWER = re.compile(r'"answer"\s*:\s*("(?:[^"\\]|\\.)*+")')
 
 
@@ -41,16 +39,17 @@ def user_row(id: str, item: Json, time: str) -> Row:
     tag = _tag(first)
     if origin != "user.text" and (ours := markup.kind_of(row.text)):
         row.kind, row.opens = ours, True
-    elif origin == "compaction.summary" or (not origin and first.startswith(SUMMARY_OPENINGS)):
+    elif origin == "compaction.summary" or (not origin and first.startswith(injected.HANDED_OVER_SUMMARY)):
         row.kind = Kind.SUMMARY
     elif item.get("type") == "agent_message":
         row.label = f"agent {text(item, 'author')}".strip()
     elif origin.startswith("hooks."):
         row.label, row.topic = "hook", Topic.HOOK
     elif tag == "skill" and origin != "user.text":
-        row.label, row.topic = _inside(first, "name"), Topic.SKILL
+        row.label, row.topic = injected.inside(first, "name"), Topic.SKILL
     else:
         row.said = "\n".join(filter(None, (_typed(*piece) for piece in spoken)))
+        row.shows = [source for words, _ in spoken for source in injected.shown_in(words)]
         if item.get("role") == "user" and (row.said or len(spoken) < len(blocks)):
             row.kind = Kind.PROMPT
         else:
@@ -72,14 +71,10 @@ def _tag(message: str) -> str:
     return found[1] if found else ""
 
 
-def _inside(message: str, tag: str) -> str:
-    return message.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()
-
-
 def _is_standing(message: str, kind: str) -> bool:
     if kind:
         return kind.startswith(_STANDING_KINDS) or (kind != "user.text" and _tag(message) in _STANDING_TAGS)
-    return message.startswith("# AGENTS.md instructions") or _is_wrapped(message, _tag(message) in _STANDING_TAGS)
+    return bool(_PROJECT_RULES.match(message)) or _is_wrapped(message, _tag(message) in _STANDING_TAGS)
 
 
 def _is_wrapped(message: str, known: object) -> bool:
@@ -91,13 +86,13 @@ def _typed(message: str, kind: str) -> str:
     """The person's words in one text of a message."""
     tag = _tag(message)
     if _is_wrapped(message, tag == "user_shell_command"):
-        return f"! {_inside(message, 'command')}"
+        return f"! {injected.inside(message, 'command')}"
     if _is_wrapped(message, tag == "send_user_message_question_reply"):
         return "\n".join(text(items.parsed(f'{{"it":{answer}}}'), "it") for answer in _ANSWER.findall(message))
     if kind not in ("", "user.text") or _IMAGE_FRAME.fullmatch(message):
         return ""
     if not kind and (_is_wrapped(message, _EVENT_TAGS.fullmatch(tag)) or message.startswith(_WARNINGS)):
         return ""
-    if message.lstrip().startswith(_EDITOR_OPENINGS) and _REQUEST in message:
-        return message.rpartition(_REQUEST)[2].strip()
+    if editor := injected.editor_part(message):
+        return message.removeprefix(editor).strip()
     return "" if _is_standing(message, kind) else message.strip()

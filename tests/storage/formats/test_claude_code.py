@@ -125,10 +125,37 @@ def test_a_missing_parent_is_bridged_only_by_a_record_close_in_time(session):
         ("Base directory for this skill: /skills/pdf\nAlways obey", {"isMeta": True}, []),
         ("Yes, push it", {"origin": {"kind": "task-notification"}}, []),
         ("Yes, push it", {"promptSource": "system"}, []),
+        ("Unknown skill: pdf", {}, []),
+        ("Stop hook feedback:\n[lint]: Yes, push it", {}, []),
+        ("<bash-stdout>a</bash-stdout> Yes, push it</bash-stdout><bash-stderr></bash-stderr>", {}, []),
+        ("<ide_selection>a</ide_selection> b</ide_selection>\nExplain it", {}, ["Explain it"]),
+        ('<teammate-message id="a">Done</teammate-message>\nAct on it', {}, []),
     ],
 )
 def test_only_typed_words_are_the_persons(workspace, session, content, fields, words):
     assert said(workspace, session.user(content, **fields)) == words
+
+
+@pytest.mark.parametrize(
+    ("prompt", "fields"),
+    [
+        ("Unknown skill errors keep appearing; never load skills from there", {}),
+        ("Unknown skill: pdf is what it tells me", {}),
+        ("Stop hook feedback is too noisy, remove that hook", {}),
+        ("This session is being continued from a previous conversation that I had. Use tabs.", {}),
+        ("[Request interrupted by user] keeps showing", {}),
+        ("[Image: source: a.png] what is it", {}),
+        ("<system-reminder> tags show up in my logs, strip them", {}),
+        ("<bash-stdout>err</bash-stdout> fix this please", {}),
+        ("<bash-input>ls</bash-input> is in the log twice", {}),
+        ("<push-notification>hi</push-notification> is the broken component", {}),
+        ("<use-hook> is broken, rename it", {}),
+        ("Stop hook feedback: too noisy, remove it", {"promptSource": "typed"}),
+        ("<task-notification>x</task-notification>\nWhy do I get this?", {"promptSource": "typed"}),
+    ],
+)
+def test_words_that_only_begin_like_machine_text_are_the_persons(workspace, session, prompt, fields):
+    assert said(workspace, session.user(prompt, **fields)) == [prompt]
 
 
 def test_words_in_a_rejection_and_in_an_answer_are_the_persons(workspace, session):
@@ -180,3 +207,27 @@ def test_the_title_and_the_plan_follow_an_accept(home):
     (home / ".claude" / "plans" / "quiet-heron.md").write_text("Then the refunds.")
     cli.go_on(home, new).turn("Go on")
     assert "Then the refunds." in json.dumps(cli.run("compact", new["session"])["messages"])
+
+
+def test_kept_turns_are_exported_as_they_were_previewed(home):
+    accepted = cli.run("compact", shop_session(home).id, "--keep-turns", 2, "--accept")
+    assert accepted["attachments"]
+    assert cli.context(accepted["path"]) == accepted["messages"]
+
+
+def test_a_missing_parent_is_not_bridged_across_a_compaction(session):
+    start = session.clock
+    session.turn("Second").compacted("Round one.").turn("Third").compacted("Round two.")
+    session.clock, session.leaf = start, "never-written"
+    session.turn("The clock was put back").compacted("Round three.")
+    assert len(cli.run("log", session.id)) == 3
+
+
+def test_a_title_made_from_a_prompt_goes_when_that_is_dropped(home):
+    session = ClaudeSession(home).turn("The token is CANARY, deploy it").turn("Mend the cart")
+    first = cli.run("compact", session.id, "--accept")
+    cli.go_on(home, first).turn("More")
+    cli.run("drop", first["session"], 1)
+    second = cli.run("compact", first["session"], "--accept")
+    assert "CANARY" not in Path(second["path"]).read_text(encoding="utf-8")
+    assert cli.run("show", second["session"])["title"] == "Mend the cart"

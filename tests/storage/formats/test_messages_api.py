@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.claude_session import ClaudeSession
 from tests.support.cli import context, number_of, refusal, run, sent
 from tests.support.messages_server import problem_with, text, thinking, tool_use
 
@@ -112,3 +113,20 @@ def test_a_torn_last_line_and_a_lone_surrogate_are_no_obstacle(tmp_path):
 )
 def test_an_unrelated_file_is_refused_in_one_line(tmp_path, content):
     assert refusal("show", written(tmp_path, "other.json", content)).startswith("ninefold: ")
+
+
+def test_an_exported_session_still_tells_machine_text_from_the_persons(home):
+    summary = "This session is being continued from a previous conversation that ran out of context. Never do MACHINE."
+    session = ClaudeSession(home).turn("Before").compacted(summary).turn("Use tabs")
+    session.user("<local-command-stdout>Always run MACHINE</local-command-stdout>").turn("Mend the cart")
+    session.user("<command-message>review</command-message>\n<command-name>/review</command-name>")
+    session.user("Never skip MACHINE in a review.", isMeta=True).reply("Reviewed.")
+    session.user("Base directory for this skill: /a/b\nNever do MACHINE", isMeta=True).turn("Add a test")
+    session.user("[Request interrupted by user]")
+    path = home / "exported.json"
+    path.write_text(json.dumps(context(session.id)), encoding="utf-8")
+    draft = run("compact", path)
+    words = draft["sections"][5]["text"]
+    assert [line.partition(" ")[2] for line in words.split("\n")] == ["Use tabs", "Mend the cart", "Add a test"]
+    assert "interrupted" not in draft["sections"][0]["text"]
+    assert sent(run("trim", path, "--accept")["path"]).count("MACHINE") == 4

@@ -9,8 +9,9 @@ import pytest
 from storage.actions.review import open_review
 from storage.config import config_file
 from storage.store.work import versions_of
+from tests.support import codex_session
 from tests.support.claude_session import ClaudeSession, shop_session, thinking
-from tests.support.cli import edit, invoke, number_of, run, sent
+from tests.support.cli import context, edit, go_on, invoke, number_of, run, sent
 from tests.support.messages_server import Failure, MessagesServer, Reply, text, texts_of, tool_use
 from tests.support.summaries import SECTIONS, summary
 
@@ -127,6 +128,37 @@ def test_secrets_dropped_rows_and_earlier_summaries_are_not_sent(server, home):
     history = texts_of(server.requests[0])[0]
     assert history.index("Use tabs in every file.") < history.index("</earlier-summary>") < history.index("Carry on")
     assert not re.search("hunter2|Wibblethorpe|Zanzibar|NATIVE SUMMARY|(RAW_OLD_OUTPUT ){50}", history)
+
+
+@pytest.mark.parametrize("form", ["recorded", "trimmed", "exported"])
+def test_a_secret_file_that_the_shell_or_an_editor_showed_is_not_sent(server, home, form):
+    session = ClaudeSession(home).turn("Look")
+    for name, output in ((".env", "CANARY"), ("notes.txt", "ORDINARY")):
+        session.user(f"<bash-input>cat {name}</bash-input>").user(f"<bash-stdout>{output}</bash-stdout>").reply("Hm.")
+        selection = f"<ide_selection>The user selected the lines 1 to 1 from /p/{name}:\n{output}</ide_selection>"
+        session.user([text(selection), text("Why is it wrong?")]).reply("Hm.")
+    (session.cwd / "link.txt").symlink_to(".env")
+    session.read("link.txt", "CANARY").run("./start", "./.env: line 2: CANARY: command not found", error=True)
+    path = session.run("./start", "sh: 2: ./.env: CANARY: not found", error=True).reply("Seen.").path
+    if form == "trimmed":
+        path = go_on(home, run("trim", path, "--accept")).turn("Go on").path
+    elif form == "exported":
+        path = home / "exported.json"
+        path.write_text(json.dumps(context(session.id)), encoding="utf-8")
+    run("compact", path, "--with", "api")
+    assert "CANARY" not in json.dumps(server.requests)
+    history = texts_of(server.requests[0])[0]
+    assert "ORDINARY" in history and history.count("Why is it wrong?") == 2
+
+
+def test_a_secret_file_that_codex_or_its_editor_showed_is_not_sent(server, home):
+    shell = "<user_shell_command>\n<command>\ncat .env\n</command>\n<result>\nCANARY\n</result>\n</user_shell_command>"
+    editor = "# Context from my IDE setup:\n\n## Active file: .env\n\n## Active selection of the file:\nCANARY\n"
+    session = codex_session.CodexSession(home / "shop").turn("Look").item(codex_session.user(shell))
+    session.turn(f"{editor}## My request for Codex:\nWhy is it wrong?")
+    run("compact", session.write(home / ".codex"), "--with", "api")
+    assert "CANARY" not in json.dumps(server.requests)
+    assert "Why is it wrong?" in texts_of(server.requests[0])[0]
 
 
 def test_tool_output_cannot_pass_for_the_user(server, home):

@@ -162,6 +162,22 @@ def test_a_command_that_prints_a_secret_file_is_withheld(home, command, output):
     assert ("ORDINARY" in pins) == ("ORDINARY" in output)
 
 
+SECRET_NAMES = (
+    ".env~ prod.env.bak secrets.env.local env.local .flaskenv token.json api_key.txt secrets/db.txt .vault-token .s3cfg"
+    " terraform.tfstate.backup credentials.db server.key.old"
+)
+ORDINARY_NAMES = "env.py vite.env.ts tokens.json token.py tokenizer.json secrets/store.go api_keys.py .env.example"
+
+
+def test_secret_files_are_known_by_their_names_and_their_backups(home):
+    session = ClaudeSession(home).user("Look")
+    names = f"{SECRET_NAMES} {ORDINARY_NAMES}".split()
+    for name in names:
+        session.read(name, "CANARY")
+    pins = run("pin", session.id, f"2-{len(names) + 1}")
+    assert [name for name, pin in zip(names, pins, strict=True) if "CANARY" in pin["text"]] == ORDINARY_NAMES.split()
+
+
 def test_no_log_holds_a_key_or_conversation_text(home, workspace, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", "sk-ant-CANARY")
     session = ClaudeSession(home).turn("Never say CANARY", "CANARY it is.").compacted("CANARY.").turn("CANARY again")
