@@ -40,7 +40,7 @@ def accept(workspace: Workspace, name: str, refresh: bool = False, known: Sessio
         kind = "redo"
     if kind != "accept":
         notices.append(f"Any turns made since {'are carried over' if basis.carry else 'stay where they were made'}.")
-    asked = Step(kind, log, basis.reverse, basis.undo, saved.id)
+    asked = Step(kind, log, basis.reverse, basis.undo, saved.id, review.draft.options.template, basis.repair)
     return move_to_new(workspace, source, review.preview.rows, asked, notices)
 
 

@@ -1,4 +1,8 @@
-"""Checks a compaction that has already happened."""
+"""Checks compactions that have already happened."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from operator import attrgetter
 
 from msgspec.structs import replace
 
@@ -7,48 +11,80 @@ from ninefold.check.finding import Finding
 from ninefold.compaction.surroundings import Surroundings, open_todos
 from ninefold.conversation import markup
 from ninefold.conversation.history import Compaction, Conversation
-from ninefold.conversation.rows import Kind, Row
+from ninefold.conversation.rows import Act, Kind, Row
 from ninefold.conversation.secrets import without_secrets
 from ninefold.summary.facts.files import changed_files
+from storage.actions.choose import choices_in
 from storage.session import Session
-from storage.store.work import choices_of
 from storage.workspace import Workspace
+
+REACH = 100  # Messages, and as many edits, from before its own round that any compaction but the latest answers for.
+_NUMBER = attrgetter("number")
 
 
 def findings_of(workspace: Workspace, session: Session, conversation: Conversation, event: Compaction) -> list[Finding]:
-    if event.trigger == "rollback":
-        return []
-    choices = choices_of(workspace.store, session.line)
-    everything = conversation.history(event.at)
-    history = choices.applied(everything)
-    pins = [pin for pin in choices.pins if pin.number <= event.at]
-    todos = open_todos(history, Surroundings())
-    if event.native:
-        history = _as_the_agent_had_it(history, choices.applied(event.before, everything), event)
-    # What the user dropped since is neither lost nor made up.
-    after = choices.applied(event.after, everything)
-    focus = [row for row in after if row.said and row.number > event.at]  # Typed with the command that compacted.
-    checker = Checker(without_secrets(history), pins, todos, conversation.project, focus)
-    summary = next((markup.unwrapped(row.text) for row in reversed(after) if row.kind is Kind.SUMMARY), "")
-    beside = "\n".join(f"{row.said}\n{row.input}" for row in after if row.kind is not Kind.SUMMARY)
-    return [finding for finding in checker.check(summary, beside) if finding.key not in choices.dismissed]
+    return Audit(workspace, session, conversation).findings(event)
 
 
-def _as_the_agent_had_it(history: list[Row], context: list[Row], event: Compaction) -> list[Row]:
-    """Its previous summary stands in for the rounds before, which still owe the person's words and the changed files.
+class Audit:
+    """Reads the history once, so that the time for all compactions grows with the session and no faster."""
 
-    So each stretch of a session is searched once, however many compactions follow it.
-    """
-    previous = next((row for row in reversed(context) if row.kind is Kind.SUMMARY), None)
-    if previous is None or (event.summary and not previous.text):  # An encrypted one is no source for a quote.
-        return history
-    # The opening shows whether the file starts in mid-conversation.
-    opening = next((row.number for row in history if row.reply and row.reply.input), 0)
-    seen = {row.id for row in context}
-    older = [
-        row
-        for row in history
-        if row.number <= previous.number
-        if row.number <= opening or row.id in seen or row.said or row.kind is Kind.PROMPT or changed_files([row])
-    ]
-    return [*older, replace(previous, kind=Kind.NOTE), *(row for row in history if row.number > previous.number)]
+    def __init__(self, workspace: Workspace, session: Session, conversation: Conversation) -> None:
+        self._conversation, self._choices = conversation, choices_in(workspace, session)
+        everything = conversation.history()
+        self._history = self._choices.applied(everything)
+        self._everything = everything if self._choices.dropped else []
+        self._words = [row for row in self._history if row.said or row.kind is Kind.PROMPT]
+        self._edits = [row for row in self._history if row.tool and changed_files([row])]
+        self._todos = [row for row in self._history if row.tool and row.tool.act in (Act.SET_TODOS, Act.UPDATE_TODOS)]
+        self._summaries = [row for row in conversation.rows if row.kind is Kind.SUMMARY]
+        self._latest = next((event for event in reversed(conversation.compactions) if event.native), None)
+
+    def findings(self, event: Compaction) -> list[Finding]:
+        if event.trigger == "rollback":
+            return []
+        choices = self._choices
+        # What the user dropped since is neither lost nor made up.
+        after = choices.applied(event.after, self._everything)
+        kept = [row for row in after if row.said and row.number > event.at]  # Typed with the command that compacted.
+        todos = open_todos(_between(self._todos, 0, event.at), Surroundings())
+        if event.native:
+            history = self._as_the_agent_had_it(event)
+        else:  # As in the review of its draft, a turn that was kept whole owes nothing to the summary.
+            history = _between(self._history, 0, event.at)
+            copies = {(row.id, row.said) for row in after if row.kind is not Kind.SUMMARY}
+            kept = [row for row in history if (row.id, row.said) in copies] + kept
+            history = [row for row in history if (row.id, row.said) not in copies]
+            todos = [] if kept else todos
+        pins = [pin for pin in choices.pins if not pin.row or 0 < pin.number <= event.at]
+        checker = Checker(without_secrets(history), pins, todos, self._conversation.project, without_secrets(kept))
+        summary = next((markup.unwrapped(row.text) for row in reversed(after) if row.kind is Kind.SUMMARY), "")
+        beside = "\n".join(f"{row.said}\n{row.input}" for row in after if row.kind is not Kind.SUMMARY)
+        return [finding for finding in checker.check(summary, beside) if finding.key not in choices.dismissed]
+
+    def _as_the_agent_had_it(self, event: Compaction) -> list[Row]:
+        """Its previous summary stands in for the rounds before, which still owe the person's words and the edits."""
+        context = self._choices.applied(event.before, self._everything)
+        # A gap in the file can cut the context off from that summary.
+        candidates = [*self._choices.applied(_between(self._summaries, 0, event.at)[-1:], self._everything), *context]
+        previous = next((row for row in reversed(candidates) if row.kind is Kind.SUMMARY), None)
+        if previous is None or (event.summary and not previous.text):  # An encrypted one is no source for a quote.
+            return _between(self._history, 0, event.at)
+        start = previous.number
+        words, edits = _between(self._words, 0, start), _between(self._edits, 0, start)
+        kind = Kind.NOTE
+        if event is not self._latest:
+            # What it quotes from further back than that was typed, for all that can be told here.
+            kind = Kind.PROMPT if len(words) > REACH else kind
+            words, edits = words[-REACH:], edits[-REACH:]
+        # The opening shows whether the file starts in mid-conversation.
+        first = next((row.number for row in self._history if row.reply and row.reply.input), 0)
+        opening = _between(self._history, 0, min(first, start))
+        seen = [found for row in context for found in _between(self._history, row.number - 1, min(row.number, start))]
+        older = {row.number: row for row in [*opening, *words, *edits, *seen]}
+        stand_in = replace(previous, kind=kind)
+        return [*sorted(older.values(), key=_NUMBER), stand_in, *_between(self._history, start, event.at)]
+
+
+def _between(rows: Sequence[Row], after: int, last: int) -> list[Row]:
+    return list(rows[bisect_right(rows, after, key=_NUMBER) : bisect_right(rows, last, key=_NUMBER)])

@@ -11,8 +11,17 @@ from ninefold.conversation.secrets import without_secrets
 from ninefold.errors import NinefoldError
 from ninefold.text import well_formed
 from storage.session import Session
-from storage.store.work import changing_choices
+from storage.store.work import changing_choices, choices_of
 from storage.workspace import Workspace
+
+
+def choices_in(workspace: Workspace, session: Session) -> Choices:
+    """The line's choices, with each pin under the number that its message has in this session, or 0 if it has none."""
+    choices = choices_of(workspace.store, session.line)
+    if choices.pins:
+        numbers = {row.id: row.number for row in session.conversation.rows}
+        choices.pins = [replace(other, number=numbers.get(other.row, 0)) for other in choices.pins]
+    return choices
 
 
 def pin(workspace: Workspace, session: Session, rows: Sequence[Row], pinned: bool = True) -> Choices:
@@ -34,6 +43,13 @@ def note(workspace: Workspace, session: Session, text: str, pinned: bool = True)
     with changing_choices(workspace.store, session.line) as choices:
         choices.pins = [other for other in choices.pins if other != new] + [new] * pinned
     return choices
+
+
+def unpin(workspace: Workspace, session: Session, pins: Sequence[Pin]) -> None:
+    """Also for a pin whose message is not in this session."""
+    gone = {other.row or other.text for other in pins}
+    with changing_choices(workspace.store, session.line) as choices:
+        choices.pins = [other for other in choices.pins if (other.row or other.text) not in gone]
 
 
 def drop(workspace: Workspace, session: Session, rows: Sequence[Row], dropped: bool = True) -> Choices:

@@ -9,12 +9,12 @@ import msgspec
 from ninefold.compaction.restoration import Keepsakes
 from ninefold.errors import NinefoldError
 from storage import hook_log
+from storage.actions.choose import choices_in
 from storage.actions.load import load_session
 from storage.actions.surround import fetch_command
 from storage.actions.sync import sync_session
 from storage.formats.claude_code.hooks import LONGEST_OUTPUT, Call
 from storage.store import restorations
-from storage.store.work import choices_of
 from storage.workspace import open_workspace
 
 PATIENCE = 0.3  # Seconds to wait for a locked store, while the agent waits for us.
@@ -47,7 +47,7 @@ def _guard(path: Path, moment: str) -> str:
     with closing(workspace.store):
         wanted = sync_session(workspace, path)
         session = load_session(workspace, path)
-        keepsakes = Keepsakes(session.conversation, choices_of(workspace.store, session.line))
+        keepsakes = Keepsakes(session.conversation, choices_in(workspace, session))
         if moment == "before":
             return keepsakes.instruction(LONGEST_OUTPUT)
         # The new summary is not in the file yet, so what it lost can only be guessed.

@@ -43,12 +43,20 @@ class Event:
     def description(self) -> str:
         undone = " (undone)" * self.undone
         if operation := self.operation:
-            what = f" of compaction {operation.compaction}" if operation.compaction else ""
             which = "new" if operation.copies else "earlier"
-            return f"{operation.kind}{what}{undone} → {which} session {operation.target.session}"
+            return f"{_what(operation)}{undone} → {which} session {operation.target.session}"
         assert self.compaction
         size = f" at {self.compaction.tokens:,} tokens" if self.compaction.tokens else ""
         return f"the agent's {self.kind} compaction{undone}{size}, after #{self.compaction.at}"
+
+
+def _what(operation: Operation) -> str:
+    if operation.repairs:
+        return f"repair of compaction {operation.repairs}"
+    if operation.kind == "accept":
+        return "trim" if operation.template == "trim" else "accept"
+    what = f" of compaction {operation.compaction}" if operation.compaction else ""
+    return f"{operation.kind}{what}{', trimmed' * (operation.template == 'trim')}"
 
 
 def followed(path: str, log: Sequence[Operation]) -> Path:

@@ -23,12 +23,12 @@ from storage.workspace import Workspace
 
 def open_session(workspace: Workspace, name: str, skim: bool = False) -> Session:
     """`skim` is for a session that will only be measured: rows outside its context may be left empty."""
-    return load_session(workspace, find_session(workspace, _in_unicode(name)), skim=skim)
+    return load_session(workspace, find_session(workspace, in_unicode(name)), skim=skim)
 
 
 def load_session(workspace: Workspace, path: Path, known: Session | None = None, skim: bool = False) -> Session:
     """`known` is a session that is already in memory. What the two have in common is not read again."""
-    path = Path(_in_unicode(str(path.resolve())))
+    path = Path(in_unicode(str(path.resolve())))
     stamp, stored = sources.stamp_of(path), sources.stored_file(workspace.store, path)
     snapshot = sources.latest(workspace.store, path) if stored and stamp in (None, stored.stamp) else None
     if snapshot and (stamp is None or _among(known, snapshot)):
@@ -125,7 +125,7 @@ def _after(
     return Session(format, transcript, made.line if made else str(transcript.path), workspace.config.window, parent)
 
 
-def _in_unicode(name: str) -> str:
+def in_unicode(name: str) -> str:
     if well_formed(name) != name:
         raise NinefoldError(f"The path {well_formed(name)} is not UTF-8.", "Rename it, or open a copy.")
     return name

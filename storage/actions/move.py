@@ -7,6 +7,8 @@ from pathlib import Path
 
 import msgspec
 
+from ninefold.compaction.choices import Choices
+from ninefold.compaction.draft import Template
 from ninefold.conversation.messages import to_messages, validate
 from ninefold.conversation.rows import Row
 from ninefold.errors import NinefoldError
@@ -57,6 +59,8 @@ class Step:
     reverses: int | None = None
     compaction: int | None = None
     draft: str = ""
+    template: Template | None = None
+    repairs: int | None = None
 
 
 def kept(workspace: Workspace, path: Path, known: Session | None = None) -> Kept:
@@ -74,8 +78,7 @@ def move_to_new(workspace: Workspace, source: Kept, rows: Sequence[Row], step: S
     store, session, format = workspace.store, source.session, source.session.format
     validate(to_messages(rows))
     tokens = session.meter.overhead + counter_for(session.conversation.model).rows(rows)
-    allowed = work.choices_of(store, session.line).applied(session.conversation.rows)
-    titled = replace(session.transcript, title=session.transcript.title or " ".join(first_words(allowed).split())[:100])
+    titled = replace(session.transcript, title=_title(session, work.choices_of(store, session.line)))
     path, data = format.successor(titled, sources.stored_bytes(store, source.snapshot), rows, tokens)
     if not format.owns(session.path):
         path = session.path.with_name(path.name)  # A stranger's folder names and links must not lead us elsewhere.
@@ -107,9 +110,22 @@ def move_back(workspace: Workspace, source: Kept, target: Session, step: Step, n
         return _outcome(step.kind, session, target.transcript, notices)
 
 
+def _title(session: Session, choices: Choices) -> str:
+    """A title that was made from a prompt goes with that prompt, if the user drops or rewords it."""
+
+    def made_from(rows: Sequence[Row]) -> str:
+        return " ".join(first_words(rows).split())[:100]
+
+    rows, title = session.conversation.rows, session.transcript.title
+    changed = (row for row in rows if row.id in choices.dropped or row.id in choices.rewritten)
+    outdated = any(title.strip() == made_from([row]).strip() for row in changed)
+    return title if title and not outdated else made_from(choices.applied(rows))
+
+
 def _operation(source: Kept, target: Snapshot, step: Step) -> Operation:
     operation = Operation(step.kind, now(), source.session.line, source.snapshot, target, draft=step.draft)
     operation.reverses, operation.compaction = step.reverses, step.compaction
+    operation.template, operation.repairs = step.template, step.repairs
     if step.compaction:
         operation.undoes = accepts_since(source.session, step.compaction, step.log)
     return operation

@@ -10,8 +10,8 @@ from ninefold.models.catalogue import summariser_for
 from ninefold.models.merge import merged
 from ninefold.models.rewrite import Rewrite, Written, plan_rewrite
 from ninefold.models.route import Route
+from storage.actions.choose import choices_in
 from storage.actions.review import Review
-from storage.store.work import choices_of
 from storage.workspace import Workspace
 
 
@@ -40,7 +40,7 @@ def default_model(review: Review) -> str:
 
 def plan_for(review: Review, model: str, titles: Sequence[str] | None = None) -> Rewrite:
     """Another window may have dropped a message since this draft was opened, and that must not be sent."""
-    if choices_of(review.workspace.store, review.session.line).fingerprint() != review.preview.choices.fingerprint():
+    if choices_in(review.workspace, review.session).fingerprint() != review.preview.choices.fingerprint():
         raise NinefoldError("The pins or drops were changed elsewhere.", "Leave this draft and open it again.")
     return plan_rewrite(review.preview, model, titles)
 
@@ -48,7 +48,7 @@ def plan_for(review: Review, model: str, titles: Sequence[str] | None = None) ->
 def adopt_written(review: Review, written: Written, replaces_edits: bool = False) -> None:
     """Hand edits are laid over the new text unless it replaces them. The draft as it was stays as a version."""
     review.save()
-    preview = replace(review.preview, choices=choices_of(review.workspace.store, review.session.line))
+    preview = replace(review.preview, choices=choices_in(review.workspace, review.session))
     draft = merged(preview, written.texts, written.model)
     draft.notices += [notice for notice in written.notices if notice not in draft.notices]
     review.adopt(draft, f"before {written.model} rewrote it")

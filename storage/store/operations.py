@@ -6,6 +6,7 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
+from ninefold.compaction.draft import Template
 from ninefold.errors import NinefoldError
 from storage.store.database import Store, decoded
 from storage.store.sources import Snapshot
@@ -25,6 +26,8 @@ class Operation(Struct):
     reverses: int | None = None  # The operation that it undid or redid.
     compaction: int | None = None  # The number of the compaction that it undid.
     draft: str = ""
+    template: Template | None = None  # That draft's.
+    repairs: int | None = None  # The number of the compaction that it repaired.
     undoes: list[int] = []  # The accepts and redos that went with that compaction.
     withdraws: bool = False  # Whether we made the source from the target, and so remove it if it is unused.
     id: int = 0

@@ -47,8 +47,10 @@ def find_draft(store: Store, name: str) -> SavedDraft:
     """By its id, a unique prefix of that, or `last`."""
     if name == "last":
         rows = store.query("SELECT body FROM drafts ORDER BY updated DESC LIMIT 1")
-    else:
+    elif name:
         rows = store.query("SELECT body FROM drafts WHERE instr(id, ?) = 1 LIMIT 2", [well_formed(name)])
+    else:  # An unset shell variable is no prefix.
+        rows = []
     if len(rows) != 1:
         cause = f"{'More than one draft matches' if rows else 'There is no draft'} {name!r}."
         raise NinefoldError(cause, "Use the id that `ninefold compact` printed, or `last`.")

@@ -102,3 +102,23 @@ def test_a_context_that_the_api_would_refuse_is_not_written(home):
     run("drop", session.path, "1-2")
     assert "not valid" in refusal("accept", run("trim", session.path)["draft"])
     assert list(session.path.parent.iterdir()) == [session.path]
+
+
+def test_an_empty_name_is_no_draft(home):
+    run("compact", shop_session(home).id)
+    assert "no draft" in refusal("accept", "")
+
+
+def test_arguments_that_are_not_unicode_do_not_crash(home):
+    session = shop_session(home)
+    assert "cents \ufffd" in str(run("compact", session.id, "--focus", "cents \udcff")["messages"])
+
+
+def test_the_log_tells_a_trim_and_a_repair_from_a_compaction(home):
+    accepted = {"session": shop_session(home).id}
+    for command in ("trim", "compact", "repair"):
+        accepted = run(command, accepted["session"], "--accept")
+        go_on(home, accepted).turn("Go on")
+    log = run("log", accepted["session"])
+    assert [event["text"].partition(" →")[0] for event in log] == ["trim", "accept", "repair of compaction 2"]
+    assert {event["kind"] for event in log} == {"accept"}

@@ -5,7 +5,7 @@ import click
 from ninefold.check.finding import Finding
 from ninefold.conversation.history import Compaction
 from ninefold.text import plural
-from storage.actions.audit import findings_of
+from storage.actions.audit import Audit
 from storage.actions.load import open_session
 from storage.workspace import open_workspace
 from tui.cli.findings import finding_json, finding_spans
@@ -22,10 +22,9 @@ def command(session: str, as_json: bool) -> None:
     with progress("Checking each compaction"):
         workspace = open_workspace()
         opened = open_session(workspace, session)
+        audit = Audit(workspace, opened, opened.conversation)
         report = [
-            (number, event, findings_of(workspace, opened, opened.conversation, event))
-            for number, event in enumerate(opened.compactions, 1)
-            if event.native
+            (number, event, audit.findings(event)) for number, event in enumerate(opened.compactions, 1) if event.native
         ]
     if as_json:
         show_json([_as_json(*entry) for entry in report])
