@@ -150,4 +150,5 @@ def _add_user(builder: RowBuilder, id: str, role: str, blocks: list[Block]) -> N
     if role != "user":
         row.label = role
     elif not ours:
-        injected.attribute(row)
+        results = [block for block in blocks if block.get("type") == "tool_result"]
+        injected.attribute(row, result=text_of(results[-1].get("content")) if results else "")

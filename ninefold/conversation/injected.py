@@ -35,12 +35,15 @@ _SELECTED_IN = re.compile(r"<ide_selection>The user selected the lines \d+ to \d
 _EDITOR_FILE = re.compile(r"(?m)^## (?:Active file|Selection \d+): (.*?)(?: \(lines? [\d-]+\))?$")
 
 
-def attribute(row: Row, vouched: bool = False) -> None:
-    """Makes a note a prompt if the person had a part in it. `vouched` is for one that its client marked as typed."""
+def attribute(row: Row, vouched: bool = False, result: str = "") -> None:
+    """Makes a note a prompt if the person had a part in it.
+
+    `vouched` is for one that its client marked as typed. `result` is the tool output just before it in its message.
+    """
     texts = [str(block.get("text") or "") for block in row.blocks if block.get("type") == "text"]
     parts = [
         ("", "command") if _is_expansion(text, previous) else typed_part(text, vouched)
-        for previous, text in zip(["", *texts], texts, strict=False)
+        for previous, text in zip([result, *texts], texts, strict=False)
     ]
     row.said = "\n".join(said for said, _ in parts if said)
     row.label = next((label for _, label in parts if label), "")
@@ -125,5 +128,6 @@ def _plain_part(text: str, label: str, vouched: bool) -> tuple[str, str]:
 
 
 def _is_expansion(text: str, previous: str) -> bool:
-    """A slash command that stands for a prompt is followed by that prompt, which bears no mark of its own."""
-    return previous.startswith("<command-message>") and not text.startswith(("<command-", "<bash-input>"))
+    """A slash command or a skill is followed by the prompt that it stands for, which bears no mark of its own."""
+    calls_for_one = previous.startswith(("<command-message>", "Launching skill: "))
+    return calls_for_one and not text.startswith(("<command-", "<bash-input>"))

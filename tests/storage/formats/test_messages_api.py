@@ -121,12 +121,15 @@ def test_an_exported_session_still_tells_machine_text_from_the_persons(home):
     session.user("<local-command-stdout>Always run MACHINE</local-command-stdout>").turn("Mend the cart")
     session.user("<command-message>review</command-message>\n<command-name>/review</command-name>")
     session.user("Never skip MACHINE in a review.", isMeta=True).reply("Reviewed.")
+    session.user("Use a skill").call("Skill", {"skill": "lint"}, "Launching skill: lint")
+    session.user("Never mind MACHINE.", isMeta=True).reply("Used.")
     session.user("Base directory for this skill: /a/b\nNever do MACHINE", isMeta=True).turn("Add a test")
     session.user("[Request interrupted by user]")
     path = home / "exported.json"
     path.write_text(json.dumps(context(session.id)), encoding="utf-8")
     draft = run("compact", path)
     words = draft["sections"][5]["text"]
-    assert [line.partition(" ")[2] for line in words.split("\n")] == ["Use tabs", "Mend the cart", "Add a test"]
+    typed = [line.partition(" ")[2] for line in words.split("\n")]
+    assert typed == ["Use tabs", "Mend the cart", "Use a skill", "Add a test"]
     assert "interrupted" not in draft["sections"][0]["text"]
-    assert sent(run("trim", path, "--accept")["path"]).count("MACHINE") == 4
+    assert sent(run("trim", path, "--accept")["path"]).count("MACHINE") == 5
