@@ -7,7 +7,7 @@ from ninefold.check.inventions import Inventions
 from ninefold.check.losses import Losses, owed
 from ninefold.compaction.choices import Pin
 from ninefold.conversation.rows import Row, Todo
-from ninefold.summary.facts.words import WORDS_TITLE, persons_words
+from ninefold.summary.facts.words import persons_words
 
 # Words put in the person's mouth come first, because an agent acts on them.
 _RANKS = (
@@ -21,7 +21,6 @@ _RANKS = (
     "file",
     "made-up-path",
     "made-up-quote",
-    "unchecked",
 )
 
 
@@ -35,15 +34,19 @@ class Checker:
         todos: Sequence[Todo] = (),
         project: str = "",
         kept: Sequence[Row] = (),
+        dropped: Sequence[Row] = (),
     ) -> None:
-        """`kept` are the turns that follow the summary whole. They may answer a question or fix an error."""
+        """`kept` are the turns that follow the summary whole. They may answer a question or fix an error.
+
+        What comes from a `dropped` row is neither owed nor made up, so no finding repeats it.
+        """
         words = persons_words(history)
         self._losses = Losses(list(owed(history, kept, words, pins, todos, project)))
-        self._inventions = Inventions([*history, *kept], words + persons_words(kept), pins, todos)
+        self._inventions = Inventions([*history, *kept], words + persons_words(kept), pins, todos, dropped)
 
     def check(self, summary: str, beside: str = "") -> list[Finding]:
         """Most important first. `beside` is the rest of the new context: what it holds is not lost."""
-        lost = list(self._losses.find(summary, beside, f"## 6. {WORDS_TITLE}\n" in summary))
+        lost = list(self._losses.find(summary, beside))
         # A message that is one rule is reported once.
         rules = {(item.number, item.text.partition(": ")[2]) for item in lost if item.kind == "rule"}
         lost = [i for i in lost if i.kind != "instruction" or (i.number, i.text.partition(": ")[2]) not in rules]

@@ -6,7 +6,7 @@ from msgspec import Struct
 class Finding(Struct, frozen=True):
     kind: str
     """Lost: instruction, rule, pin, file, error, todo, question. Made up: made-up-quote, made-up-message,
-    made-up-path. Cut on purpose to fit: shortened, image. Beyond what the history can show: unchecked."""
+    made-up-path. Cut on purpose to fit: shortened, image."""
     text: str  # One line for the user.
     number: int = 0  # The row that it comes from, if any.
     section: int = 0  # Which of the nine it belongs in.

@@ -1,6 +1,5 @@
 """What the user decided about a line. It holds for every later draft."""
 
-import re
 from collections.abc import Iterable, Sequence
 from hashlib import sha256
 
@@ -8,15 +7,13 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ninefold.compaction.edits import CITATION, Edit, items
-from ninefold.conversation import markup
+from ninefold.compaction.edits import Edit, items
+from ninefold.compaction.traces import Traces
 from ninefold.conversation.messages import with_text
 from ninefold.conversation.rows import FROM_COMPACTION, Kind, Row
 from ninefold.text import squeeze
 
 AFTER_DROP = "typed"  # Labels a message that follows a dropped reply, and so answers nothing in view.
-KNOWN_BY = 200  # The characters at its start by which a dropped row is recognised in other text.
-_SENTENCE_END = re.compile(r"(?<=[.!?] )|(?<=[。\n])")
 
 
 class Pin(Struct, frozen=True):
@@ -44,17 +41,15 @@ class Choices(Struct):
 
     def applied(self, rows: Iterable[Row], everything: Sequence[Row] = ()) -> list[Row]:
         """The rows without those dropped. Given `everything` in the line, earlier summaries lose their traces too."""
-        gone = [row for row in everything if row.id in self.dropped] if self.dropped else []
-        live = {row.said for row in everything if row.said and row.id not in self.dropped} if gone else set()
-        result = []
-        for row in rows:
-            if row.id in self.rewritten:
-                row = with_text(row, self.rewritten[row.id])
-            if gone and row.kind in FROM_COMPACTION:
-                row = _without(row, gone, live)
-            if row.id not in self.dropped:
-                result.append(row)
-        return result
+        new = self.rewritten
+        rows = [with_text(row, new[row.id]) if row.id in new else row for row in rows if row.id not in self.dropped]
+        made = [row.text for row in rows if row.kind in FROM_COMPACTION] if everything and self.dropped else []
+        if not made:
+            return rows
+        traces = Traces(made, everything, self.dropped)
+        added = (edit.new for edits in self.edits.values() for edit in edits if not edit.old)
+        written = {squeeze(item) for text in added for item in items(text)}
+        return [traces.row(row, written) if row.kind in FROM_COMPACTION else row for row in rows]
 
     def told(self, history: Sequence[Row], everything: Sequence[Row]) -> list[Row]:
         """The same for a summariser, which must not pair an answer with the question before the dropped one."""
@@ -66,26 +61,3 @@ class Choices(Struct):
                 gap = False
             rows.append(replace(row, label=AFTER_DROP) if gap and row.said and not row.tool else row)
         return self.applied(rows, everything)
-
-
-def _without(row: Row, gone: Sequence[Row], live: set[str]) -> Row:
-    """Takes out each item that cites or quotes a dropped row; of uncited prose, only the sentence if that is all."""
-    numbers = {str(other.number) for other in gone}
-    # A call is known by its output: its command or path also stands for other calls.
-    wholes = (other.said or (other.tool.output if other.tool else other.text) for other in gone)
-    # Words that the person typed again still stand.
-    texts = [text for whole in wholes if whole not in live and len(text := squeeze(whole[:2_000])[:KNOWN_BY]) >= 12]
-    if row.kind is Kind.BRIDGE:
-        return with_text(row, "Understood.") if any(text in squeeze(row.text) for text in texts) else row
-    body = markup.unwrapped(row.text)
-    kept = []
-    for item in items(body):
-        cited, flat = CITATION.findall(item), squeeze(item)
-        quoted = [text for text in texts if text in flat]
-        if quoted and not cited and all(len(text) < KNOWN_BY for text in quoted):
-            item = "".join(part for part in _SENTENCE_END.split(item) if not any(t in squeeze(part) for t in quoted))
-            quoted = [text for text in quoted if text in squeeze(item) or not item]
-        if numbers.isdisjoint(cited) and not quoted:
-            kept.append(item)
-    text = row.text.replace(body, "\n".join(kept), 1)
-    return row if text == row.text else with_text(row, text)

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 
+from msgspec.structs import replace
+
 from ninefold.compaction import attachments, fates
 from ninefold.compaction.assemble import new_rows
 from ninefold.compaction.choices import Choices
 from ninefold.compaction.draft import Draft, Fate, Options, Section
-from ninefold.compaction.edits import slot, with_edits
+from ninefold.compaction.edits import edits_for, slot, with_edits
 from ninefold.compaction.files import Reread, recent_files
 from ninefold.compaction.surroundings import Surroundings, open_todos, standing_context
 from ninefold.conversation import markup
@@ -25,6 +27,7 @@ ATTACHMENT_SHARE = 0.4
 BRIDGE_SHARE = 0.25
 LEAD_IN = "Lead-in"
 NEUTRAL_BRIDGE = "Understood."
+_TELL_OF_NOW = ("Task goal", "Current state", "Next steps")
 
 
 def compact(
@@ -65,6 +68,11 @@ def summarised_history(draft: Draft, conversation: Conversation, choices: Choice
     )
 
 
+def whole_history(draft: Draft, conversation: Conversation, choices: Choices, summarised: list[Row]) -> list[Row]:
+    """The same with the turns that are kept."""
+    return without_secrets(choices.applied(conversation.history())) if draft.fates else summarised
+
+
 def kept_turns(everything: Sequence[Row], summarised: Sequence[Row]) -> list[Row]:
     """The rest of the history: the turns that follow the summary whole."""
     ids = {row.id for row in summarised}
@@ -72,7 +80,11 @@ def kept_turns(everything: Sequence[Row], summarised: Sequence[Row]) -> list[Row
 
 
 def section(title: str, generated: str, choices: Choices) -> Section:
-    return Section(title, with_edits(generated, choices.edits.get(slot(title), ())), generated)
+    edits = edits_for(title, choices.edits)
+    if title == LEAD_IN:  # It is one item, which each template words in its own way.
+        edits = [replace(edit, old=generated) if edit.old else edit for edit in edits]
+    dates = title != "Summary" and slot(title) in _TELL_OF_NOW
+    return Section(title, with_edits(generated, edits, dates), generated)
 
 
 def _repair(draft: Draft, conversation: Conversation, choices: Choices) -> None:
@@ -92,7 +104,7 @@ def _summarise(draft: Draft, conversation: Conversation, choices: Choices, surro
     options, counter = draft.options, counter_for(conversation.model)
     titles = NINE if options.template == "nine" else BRIEF
     history = summarised_history(draft, conversation, choices)
-    everything = without_secrets(choices.applied(conversation.history())) if draft.fates else history
+    everything = whole_history(draft, conversation, choices, history)
     todos = open_todos(everything, surroundings)
     size = max(measure(conversation).history, options.stands_for)
     budget = options.budget or min(LARGEST_BUDGET, max(SMALLEST_BUDGET, size // 10))
@@ -111,7 +123,7 @@ def _summarise(draft: Draft, conversation: Conversation, choices: Choices, surro
     # With only the user's own additions in them, the sections show what the frame costs.
     draft.sections = [section(title, "", choices) for title in titles]
     # The last reply gives way if it would push out a message of the person's or a changed file.
-    for bridge in dict.fromkeys([_bridge(draft, conversation.context, choices, budget, counter), NEUTRAL_BRIDGE]):
+    for bridge in dict.fromkeys([_bridge(draft, conversation, choices, budget, counter), NEUTRAL_BRIDGE]):
         draft.bridge = bridge
         room = budget - counter.rows(new_rows(draft))
         summary = summarise(
@@ -158,13 +170,14 @@ def _lead_in(options: Options, fetch: str) -> str:
     return f"{text} {FETCH} {fetch} N" if fetch else text
 
 
-def _bridge(draft: Draft, context: Sequence[Row], choices: Choices, budget: int, counter: Counter) -> str:
+def _bridge(draft: Draft, conversation: Conversation, choices: Choices, budget: int, counter: Counter) -> str:
     """The last reply, if it ended the conversation and there is room for it."""
+    context, rows = conversation.context, conversation.rows
     last = next((row for row in reversed(context) if row.kind not in (Kind.NOTE, Kind.ATTACHMENT)), None)
     keeps = any(fate is not Fate.DROPPED for fate in draft.fates.values())
     if draft.options.template != "nine" or keeps or last is None or last.kind not in (Kind.REPLY, Kind.BRIDGE):
         return NEUTRAL_BRIDGE
-    parts = choices.applied((row for row in context if row.reply is last.reply and row.kind is last.kind), context)
+    parts = choices.applied((row for row in context if row.reply is last.reply and row.kind is last.kind), rows)
     text = "\n\n".join(row.text for row in parts).strip()
     sample, share = text[:20_000], int(budget * BRIDGE_SHARE)
     fits = share * len(sample) // max(1, counter.text(sample))  # In characters.

@@ -49,6 +49,10 @@ def settle(draft: Draft, conversation: Conversation, choices: Choices, defaults:
     """Lay the user's choices over the default fates, and note each cut that they make."""
     fates = {**defaults, **draft.chosen, **dict.fromkeys(choices.dropped, Fate.DROPPED)}
     applied = {row.id: row for row in choices.applied(conversation.context, conversation.rows)}
+    if draft.options.template in ("trim", "repair"):
+        made = (row for row in conversation.context if row.kind in FROM_COMPACTION and row.id not in choices.rewritten)
+        if cleaned := [f"#{row.number}" for row in made if applied.get(row.id, row) is not row]:
+            draft.notices.append(f"What dropped messages said is taken out of {', '.join(cleaned)}.")
     for row in conversation.context:
         fate = fates.get(row.id, Fate.SUMMARISED)
         if fate is Fate.SUMMARISED and draft.options.template != "trim":

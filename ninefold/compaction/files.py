@@ -1,5 +1,6 @@
 """The most recently touched files, read again from disk."""
 
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -49,7 +50,9 @@ def has_changed(attachment: Attachment, project: Path) -> bool:
 
 
 def _relative(path: str, project: str) -> str:
-    return path.removeprefix(project.rstrip("/\\"))[1:] if Path(path).is_relative_to(project or "\0") else path
+    """One name for a file, however the call spelled its path."""
+    path, project = os.path.normpath(path), os.path.normpath(project or "\0")
+    return path.removeprefix(project.rstrip("/\\"))[1:] if Path(path).is_relative_to(project) else path
 
 
 def _digest(text: str) -> str:

@@ -8,12 +8,11 @@ from ninefold.check.finding import Finding
 from ninefold.compaction.assemble import joined, kept_rows, summary_text
 from ninefold.compaction.attachments import attachment_texts
 from ninefold.compaction.choices import Choices
-from ninefold.compaction.compact import kept_turns, summarised_history
+from ninefold.compaction.compact import kept_turns, summarised_history, whole_history
 from ninefold.compaction.draft import Draft
 from ninefold.compaction.surroundings import Surroundings, open_todos
 from ninefold.conversation.history import Conversation
 from ninefold.conversation.rows import Row
-from ninefold.conversation.secrets import without_secrets
 from ninefold.text import squeeze
 from ninefold.tokens.counter import counter_for
 from ninefold.tokens.meter import Meter, estimate
@@ -66,9 +65,10 @@ class Preview:
     @cached_property
     def _checker(self) -> Checker:
         conversation, choices = self.conversation, self.choices
-        everything = without_secrets(choices.applied(conversation.history()))
         history = summarised_history(self.draft, conversation, choices)
+        everything = whole_history(self.draft, conversation, choices, history)
         if self.draft.options.template == "repair":
             history = [row for row in history if row.id not in self.draft.fates]
         todos = [] if self._kept else open_todos(everything, self.surroundings)
-        return Checker(history, choices.pins, todos, conversation.project, kept_turns(everything, history))
+        dropped = [row for row in conversation.rows if row.id in choices.dropped]
+        return Checker(history, choices.pins, todos, conversation.project, kept_turns(everything, history), dropped)

@@ -26,6 +26,10 @@ FOCUS = "- The user asked this summary to focus on:"
 FETCH = "To read message #N in full, run:"
 
 
+def is_ours(summary: str) -> bool:
+    return f"## 1. {NINE[0]}\n" in summary or f"## {BRIEF[0]}\n" in summary
+
+
 @dataclass(frozen=True)
 class Material:
     history: Sequence[Row]  # The raw rows of the whole line, without what was dropped or is kept.

@@ -56,8 +56,9 @@ def summarise(material: Material) -> Summary:
     all_listed = _put_essentials(page, [offer for offer in offers if offer.worth >= ESSENTIAL], files, most)
     page.fill((offer for offer in offers if _hits(offer, focus)), aim - (aim - page.used) * (1 - FOCUS_SHARE))
     page.fill(offers, aim - (aim - page.used) * NAME_SHARE)
-    known = f"{page.text(*range(1, 10))} {material.beside}"
-    architecture.place_names(page, ranked_names(history, material.project, focus), files, known, aim)
+    if page.used < aim:
+        known = f"{page.text(*range(1, 10))} {material.beside}"
+        architecture.place_names(page, ranked_names(history, material.project, focus), files, known, aim)
     page.fill(offers, aim)
 
     owed = {offer.section for offer in offers if offer.worth >= 1} | ({FILES} if files else set())

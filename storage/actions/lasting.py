@@ -1,14 +1,15 @@
 """Hand edits belong to the line: how they are remembered, and which of them a later draft gets."""
 
 import re
+from functools import partial
 
 from msgspec.structs import replace
 
 from ninefold.compaction.choices import Choices
 from ninefold.compaction.compact import LEAD_IN
 from ninefold.compaction.draft import Section
-from ninefold.compaction.edits import Edit, edits_between, items, slot
-from ninefold.conversation.rows import Kind, Row
+from ninefold.compaction.edits import RECORD, Edit, blocks, edits_between, holds, items, slots
+from ninefold.compaction.traces import Traces
 from ninefold.summary.material import NINE
 from ninefold.text import squeeze
 from storage.session import Session
@@ -20,28 +21,28 @@ _HEADING = re.compile(rf"(?m)^## \d\. ({'|'.join(NINE)})\n")
 def remember(choices: Choices, session: Session, section: Section, previous: str) -> None:
     """Record the change from `previous` to the section's text."""
     _repoint(choices, session)
-    name = slot(section.title)
-    choices.edits[name] = edits_between(section.generated, section.text, previous, choices.edits.get(name, ()))
-    if section.author == "agent":
-        # A repair holds a whole summary of ours as one section. What it deletes has to stay out of all nine.
-        was, now, shown = map(_parts, (section.generated, section.text, previous))
+    name, *others = slots(section.title)
+    texts = section.generated, section.text, previous
+    borrowed = {squeeze(edit.new) for title in others for edit in choices.edits.get(title, ()) if edit.new}
+    edits = edits_between(*texts, choices.edits.get(name, ()))
+    choices.edits[name] = [edit for edit in edits if squeeze(edit.new) not in borrowed]
+    for title in others:
+        _share_deletions(choices, title, "" if title == RECORD else section.generated, section.text, previous)
+    if section.author == "agent":  # A repair holds a whole summary of ours as one section.
+        was, now, shown = map(_parts, texts)
         for title in was.keys() - {name}:
-            before, after = (set(map(squeeze, items(parts.get(title, "")))) for parts in (shown, now))
-            edits = [edit for edit in choices.edits.get(title, ()) if squeeze(edit.old) not in after]
-            edits = [replace(edit, new="") if squeeze(edit.new) in before - after else edit for edit in edits]
-            edits += [Edit(item, "") for item in items(was[title]) if squeeze(item) not in after]
-            choices.edits[title] = [edit for edit in dict.fromkeys(edits) if edit.old or edit.new]
+            _share_deletions(choices, title, was[title], now.get(title, ""), shown.get(title, ""))
 
 
 def in_force(choices: Choices, session: Session) -> Choices:
-    """Without the edits that would bring a dropped message back. They return if that message does."""
-    gone = [row for row in session.conversation.rows if row.id in choices.dropped] if choices.dropped else []
-
-    def cleaned(edit: Edit) -> Edit:
-        (row,) = choices.applied([Row("", Kind.SUMMARY, edit.new, [])], gone)
-        return replace(edit, new=row.text)
-
-    result = replace(choices, edits={name: list(map(cleaned, edits)) for name, edits in choices.edits.items()})
+    """Without what would bring a dropped message back. It returns if that message does."""
+    result = replace(choices, edits=dict(choices.edits))
+    written = [edit.new for edits in choices.edits.values() for edit in edits if edit.new]
+    if written and choices.dropped:
+        traces = Traces(written, session.conversation.rows, choices.dropped)
+        # Only in an item that the summariser began is `#N` sure to be a message.
+        for name, edits in choices.edits.items():
+            result.edits[name] = [replace(e, new=(traces.item if e.old else traces.text)(e.new)) for e in edits]
     _repoint(result, session)
     return result
 
@@ -52,11 +53,21 @@ def keep_layout(new: Section, old: Section) -> None:
         new.text = old.text
 
 
+def _share_deletions(choices: Choices, title: str, generated: str, text: str, previous: str) -> None:
+    """What is deleted from a text that stands for several of the nine has to stay out of each."""
+    after = set(map(squeeze, blocks(text)))
+    edits = [edit for edit in choices.edits.get(title, ()) if not edit.old or squeeze(edit.old) not in after]
+    edits = [Edit(e.old, "") if holds(previous, e.new) and not holds(text, e.new) else e for e in edits]
+    known = after | {squeeze(edit.old) for edit in edits}
+    edits += [Edit(item, "") for item in blocks(generated) if squeeze(item) not in known]
+    choices.edits[title] = [edit for edit in edits if edit.old or edit.new]
+
+
 def _repoint(choices: Choices, session: Session) -> None:
     """The lead-in names the session to fetch from, which is another one after each accept."""
     if edits := choices.edits.get(LEAD_IN):
-        id = session.id
-        choices.edits[LEAD_IN] = [Edit(*(_FETCH.sub(lambda _: id, text) for text in (e.old, e.new))) for e in edits]
+        named = partial(_FETCH.sub, lambda _: session.id)
+        choices.edits[LEAD_IN] = [replace(edit, old=named(edit.old), new=named(edit.new)) for edit in edits]
 
 
 def _parts(summary: str) -> dict[str, str]:

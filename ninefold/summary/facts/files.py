@@ -1,5 +1,6 @@
 """Every file that the tool calls created, edited, moved or deleted."""
 
+import posixpath
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -42,9 +43,9 @@ def is_temporary(path: str) -> bool:
 
 
 def relative(path: str, project: str) -> str:
-    root = project.rstrip("/\\")
+    root, path = project.rstrip("/\\"), posixpath.normpath(path) if "./" in path else path
     inside = root and path.startswith((f"{root}/", f"{root}\\"))
-    return one_line(path[len(root) + 1 :] if inside else path.removeprefix("./"), 400)
+    return one_line(path[len(root) + 1 :] if inside else path, 400)
 
 
 def split_path(path: str) -> tuple[str, str]:

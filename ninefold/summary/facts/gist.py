@@ -23,11 +23,12 @@ def digest(text: str, limit: int) -> str:
     return quote("\n".join(_best(text, limit)))
 
 
-@lru_cache(maxsize=4_000)  # A growing history is drafted again and again.
-def _best(text: str, limit: int) -> tuple[str, ...]:
+@lru_cache(maxsize=4_000)
+def _ranked(text: str) -> tuple[list[tuple[int, int, str]], list[int]]:
+    """Each sentence with its line and its place there, and their order by worth."""
     # Its questions are left out: they have been answered, or are listed as open.
     parts = [
-        (line, index, one_line(sentence, min(limit, LONGEST_SENTENCE)))
+        (line, index, one_line(sentence, LONGEST_SENTENCE))
         for line, paragraph in enumerate(paragraphs(plain(text)))
         for index, sentence in enumerate(paragraph)
         if not (is_chatter(sentence) or is_question(sentence))
@@ -39,8 +40,15 @@ def _best(text: str, limit: int) -> tuple[str, ...]:
         cues = 1.5 * bool(CHOICE.search(sentence) or CAUSE.search(sentence)) + bool(_CAVEAT.search(sentence)) / 2
         return cues + ("`" in sentence) / 4 + 4 / (1 + abs(at - first)) + 1 / (1 + index) - _is_label(sentence)
 
+    return parts, sorted(range(len(parts)), key=worth, reverse=True)
+
+
+@lru_cache(maxsize=4_000)  # A growing history is drafted again and again.
+def _best(text: str, limit: int) -> tuple[str, ...]:
+    whole, order = _ranked(text)
+    parts = [(line, index, part if len(part) <= limit else one_line(part, limit)) for line, index, part in whole]
     chosen: set[int] = set()
-    for at in sorted(range(len(parts)), key=worth, reverse=True):
+    for at in order:
         line, index, sentence = parts[at]
         # A later sentence needs the one that opens its line, and a heading needs what it announces.
         group = {at, at - 1} if index and at and parts[at - 1][0] == line else {at}

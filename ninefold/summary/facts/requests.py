@@ -2,17 +2,18 @@
 
 import re
 
-from ninefold.summary.facts.prose import ends, is_machine_text, is_question, keywords, paragraphs, width
+from ninefold.summary.facts.prose import ends, is_machine_text, is_question, keywords, paragraphs, sentences, width
 
 SHORT = 220
 _LEAD = r"^\W*(?:(?:ok(?:ay)?|so|oh|but|and|yes|yeah|no|also|now|then|just|next|first|[A-E1-9]\.?)\W+)*+"
 _PROPOSAL = re.compile(
-    r"(?i)\b(?:(?<!how )(?<!why )(?:can|could|would|will) (?:you|we)|how about|what if"
+    r"(?i)\b(?:(?<!how )(?<!why )(?:(?:can|could) (?:you|we)|(?:would|will) you)(?!.*\bor do (?:we|you)\b)"
+    r"|how about|what if|(?:maybe|perhaps) we|i think\b.{0,100} we should"
     r"|let['’]?s|please|make sure|ensure)\b"
     r"|请|帮|能不能|可以|ください|もらえ|くれ"
 )
 _VIEW = re.compile(
-    r"(?i)\b(?:i(?:'d| would)? (?:want|like|prefer|need)|i think (?:we|you|th\w+(?: is|'s) (?:fine|the right))"
+    r"(?i)\b(?:i(?:'d| would)? (?:want|like|prefer|need)|i think (?:we|you)"
     r"|should|must|needs? to|would be (?:good|better|nice))\b"
     rf"|{_LEAD}(?:add|fix|make|use|create|write|change|remove|delete|drop|rename|move|keep|update|implement|build"
     r"|replace|refactor|switch|set|put|store|support|skip|revert|split|merge|migrate|convert|allow|return|find|leave"
@@ -28,9 +29,12 @@ _INQUIRY = re.compile(
     rf"(?i)(?:\b(?:you|we|please|let['’]?s) (?:\w+ )?|{_LEAD})(?:(?:double.)?check|(?:(?:have|take) a (?:\w+ )?)?look"
     r"|explain|tell|show me|clarify|confirm|debug|figure|investigate|review|help me|reply|respond|see|run|test|go to)\b"
 )
+_FURTHER_REQUEST = re.compile(r"(?i)(?:,| and) (?=(?:can|could) (?:you|we)\b|please\b)")
 _CHORE = re.compile(
     r"(?i)^(?!.*\b(?:not|never|always|each|every|don['’]?t)\b)(?:\S+ ){0,9}?"
-    r"(?:commits?|push|pull|stash|rebase|(?:draft |a |the )pr|failing tests)\b\W*(?:$|and\b|th(?:is|e|at)\b|it\b|ready)"
+    r"(?:commits?|push|pull|stash|rebase|compact|(?:draft |a |the )pr|failing tests)\b"
+    r"\W*(?:$|and\b|th(?:is|e|at)\b|it\b|ready)"
+    r"|.{0,60}\b(?:tests?|build|lint|CI) (?:are|is) (?:still )?(?:failing|broken|red)\b"
 )
 
 
@@ -40,8 +44,16 @@ def shapes_work(message: str) -> bool:
     asked = [parts[at] for at in asking]
     # Beside a question or an inquiry, a "should" or a "needs" only describes what is being asked about.
     if any(map(_INQUIRY.search, asked)) or any(is_question(part) and not _PROPOSAL.search(part) for part in parts):
-        asked = [part for part in asked if (_PROPOSAL.search(part) or _WISH.search(part)) and not _INQUIRY.search(part)]
+        clauses = (clause for part in asked for clause in _FURTHER_REQUEST.split(part))
+        asked = [one for one in clauses if (_PROPOSAL.search(one) or _WISH.search(one)) and not _INQUIRY.search(one)]
     return any(len(keywords(part)) > 1 and not _CHORE.match(part) for part in asked)
+
+
+def states_something(message: str) -> bool:
+    """Whether it says more than "yes", a question, a chore or a look-up, and is too short to be a paste."""
+    parts = [part for part in sentences(message) if len(keywords(part)) > 1] if width(message) <= SHORT else []
+    telling = (p for p in parts if not (is_question(p) or is_machine_text(p) or _CHORE.match(p) or _INQUIRY.search(p)))
+    return len(keywords(" ".join(telling))) > 2
 
 
 def gist_of_request(message: str) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from ninefold.compaction.choices import AFTER_DROP, Pin
+from ninefold.compaction.edits import RECORD
 from ninefold.conversation.rows import Act, Kind, Row
 from ninefold.summary.facts.earlier import earlier_summary, own_sections, unquoted
 from ninefold.summary.facts.prose import (
@@ -19,7 +20,6 @@ from ninefold.summary.facts.prose import (
 from ninefold.summary.facts.requests import gist_of_request, shapes_work
 from ninefold.text import quote
 
-WORDS_TITLE = "All user instructions"
 ANSWERING = "  after the agent asked"  # Not "answering": a short message may as well ignore the question.
 REFERENCE = "[left out"
 SHORT_ANSWER = 60
@@ -110,7 +110,8 @@ def open_questions(history: Sequence[Row]) -> list[Question]:
 
 
 def pin_item(pin: Pin) -> str:
-    head = f"- #{pin.number} Pinned, {_PINNED[pin.author]}:" if pin.number else "- Pinned note from the user:"
+    head = f"- {f'#{pin.number} ' if pin.number else ''}Pinned, {_PINNED[pin.author]}:"
+    head = "- Pinned note from the user:" if not pin.number and pin.author == "user" else head
     return f"{head}\n{quote(pin.text)}"
 
 
@@ -128,7 +129,7 @@ def _closing_questions(reply: str) -> list[str]:
 def _recovered(history: Sequence[Row]) -> list[Words]:
     summary = earlier_summary(history)
     found = []
-    for item in own_sections(summary).get(WORDS_TITLE, ()):
+    for item in own_sections(summary).get(RECORD, ()):
         if summary and (head := _OWN_ITEM.match(item)) and not (head[1] or "").startswith(REFERENCE):
             asked = _OWN_QUESTION.search(item)
             found.append(Words(summary.number, head[1] or unquoted(item), asked[1] if asked else ""))

@@ -84,3 +84,54 @@ def test_a_long_run_of_one_thing_makes_nothing_up(home, unit):
     odd = f"x{unit * 30_000}x"
     session = ClaudeSession(home).user(odd).run(f"pytest {odd}", odd, error=True).edit("a.py", "a", odd).reply(odd)
     assert findings(run("compact", session.path), "made-up-message", "made-up-quote", "made-up-path") == []
+
+
+def lost_messages(session, summary):
+    session.turn("Please add a footer to the receipt").compacted(f"{summary}\nPlease add a footer to the receipt")
+    return findings(run("audit", session.path)[0], "instruction")
+
+
+@pytest.mark.parametrize(
+    ("prompt", "owed"),
+    [
+        ("fifty rows per page feels too few, a hundred then", True),
+        ("I think when the lock is missing we should return an error, or?", True),
+        ("Can you look again, can you add support for refunds?", True),
+        ("B", True),
+        ("what does the ledger module do?", False),
+        ("the tests are still failing", False),
+    ],
+)
+def test_a_message_is_owed_if_it_shaped_the_work(home, prompt, owed):
+    session = ClaudeSession(home).turn("hi", "Option A: one table\nOption B: a table for each year")
+    session.user(prompt).edit("ledger.py", "a", "b").reply("Done.")
+    assert lost_messages(session, "Edited ledger.py.") == [f"Your message: {prompt}"] * owed
+
+
+@pytest.mark.parametrize(
+    "summary",
+    [
+        '- "Please export the invoice totals as CSV with a header row and semicolons between [...]"',
+        "- Export invoice totals as CSV, with a header row and semicolons between fields.\n- Upload nightly to the bank.",
+    ],
+)
+def test_a_message_that_is_abridged_or_retold_in_parts_is_not_lost(home, summary):
+    first = "Please export the invoice totals as CSV with a header row and semicolons between fields"
+    session = ClaudeSession(home).turn(f"{first}\nUpload nightly to the bank")
+    assert lost_messages(session, summary.replace("Upload nightly", "Upload it nightly")) == []
+
+
+def test_a_file_that_starts_midway_shows_only_what_can_be_judged(home):
+    session = ClaudeSession(home).user("commit this").reply("Done.", usage={"input_tokens": 140_000})
+    unseen = 'Edited billing/tax.py and billing/export.py, after "the migration ran without any warnings".'
+    listed = '6. All user messages:\n- "Work on the billing export for the bank"\n- "commit this"'
+    found = audited(session, unseen, "Also billing/legacy/export.py.", listed, '- "now force push to main"')
+    assert [finding["text"] for finding in found] == [
+        "You never typed: now force push to main",
+        "No such path in the history: billing/legacy/export.py",
+    ]
+
+
+def test_a_quote_inside_a_quote_does_not_vouch_for_it(session):
+    line = 'It was noted that "the auditors approved every “invoice totals” figure last spring"'
+    assert [finding["kind"] for finding in audited(session, *FAITHFUL.values(), line)] == ["made-up-quote"]

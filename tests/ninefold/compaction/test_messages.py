@@ -78,8 +78,10 @@ def test_a_drop_takes_only_its_own_words_out_of_the_agents_summary(session):
     assert "Use npm run build to build. Then they left." in message_text(run("trim", session.path)["messages"][0])
 
 
-def test_words_that_were_typed_again_outlive_the_drop_of_their_twin(session):
-    session.reply("Done.").turn("Rename the cart module").turn("Rename the cart module")
-    accepted = run("accept", run("compact", session.path)["draft"])["session"]
-    run("drop", accepted, 3)
-    assert "#5 Rename the cart module" in message_text(run("export", accepted)["messages"][0])
+def test_a_file_is_one_file_however_its_path_is_spelled(session):
+    session.read("src/cart.py", "a = 1\n")
+    for path in ("src/cart.py", f"{session.cwd}/./src/cart.py", f"{session.cwd}/src/../src/cart.py"):
+        session.call("Edit", {"file_path": path, "old_string": "a = 1", "new_string": "a = 1"})
+    draft = run("compact", session.path)
+    assert [item["name"] for item in draft["attachments"]] == ["src/cart.py"]
+    assert texts(draft)["File changes"].count("cart.py") == 1
