@@ -20,9 +20,9 @@ def launch(workspace: Workspace, first: "Page | None" = None, greeting: str = ""
 
     if not sys.stdout.isatty():
         raise NinefoldError("The app needs a terminal.", "In a pipe, use a command such as `ninefold show SESSION`.")
-    sys.setswitchinterval(0.001)  # A key should not wait long for a thread that is parsing.
+    sys.setswitchinterval(0.0002)  # A key should not wait long for a thread that is parsing.
     gc.freeze()
-    gc.set_threshold(10_000, 20, 100)  # Nor for a collection.
+    gc.set_threshold(5_000, 3, 200)  # Nor for a collection.
     app = NinefoldApp(workspace, first)
     if greeting:
         app.call_later(app.tell, greeting)

@@ -1,9 +1,9 @@
 """A line as (text, ink) pairs. Everything is drawn from these, so no text is ever read as markup or obeyed."""
 
+import re
 from collections.abc import Iterator, Sequence
 
-from rich._wrap import divide_line
-from rich.cells import cell_len, set_cell_size
+from rich.cells import cell_len, chop_cells, set_cell_size
 from rich.segment import Segment
 from textual.strip import Strip
 from textual.widget import Widget
@@ -14,6 +14,8 @@ from tui.display import printable
 Span = tuple[str, str]
 Line = Sequence[Span]
 WRAPPED_AT_ONCE = 4_000
+# Chinese and Japanese break after any character, but not before closing punctuation.
+_WORD = re.compile(r"(?:[^ \u2e80-\ua4cf\uff00-\uffef]+|[^ ])[，。、；：！？）」』”]* *| +")
 
 
 def clean(text: str) -> str:
@@ -40,7 +42,7 @@ def apart(left: Line, right: Line, width: int) -> list[Span]:
 
 
 def wrapped(line: Line, width: int, hang: Line = ()) -> Iterator[Line]:
-    """Broken at spaces. Lines after the first start with `hang`."""
+    """Broken between words. Lines after the first start with `hang`."""
     spans = [(clean(text), style) for text, style in line]
     whole = "".join(text for text, _ in spans)
     if len(whole) * 2 <= width or (len(whole) <= width and whole.isascii()):
@@ -49,11 +51,24 @@ def wrapped(line: Line, width: int, hang: Line = ()) -> Iterator[Line]:
     width, start = max(width - width_of(hang), 8), 0
     while start < len(whole):
         piece = whole[start : start + WRAPPED_AT_ONCE]
-        ends = divide_line(piece, width)
+        ends = list(_breaks(piece, width))
         ends += [len(piece)] if start + len(piece) == len(whole) or not ends else []
         for low, high in zip([0, *ends], ends, strict=False):
             yield [*(hang if start + low else ()), *_between(spans, start + low, start + high)]
         start += ends[-1]
+
+
+def _breaks(text: str, width: int) -> Iterator[int]:
+    used = 0
+    for found in _WORD.finditer(text):
+        start, word = found.start(), found[0].rstrip(" ")
+        size = cell_len(word)
+        if used and used + size > width:
+            yield start
+            used = 0
+        for part in chop_cells(word, width)[:-1] if size > width else ():
+            yield (start := start + len(part))
+        used += cell_len(text[start : found.end()])
 
 
 def _between(spans: Line, low: int, high: int) -> Iterator[Span]:

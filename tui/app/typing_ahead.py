@@ -1,6 +1,7 @@
 """Keys can arrive faster than they are handled. Each must still meet the screen that the one before it left."""
 
 import asyncio
+import time
 from contextlib import suppress
 from typing import Any
 
@@ -12,11 +13,20 @@ from textual.widgets import Input, TextArea
 from tui.app.page import Page
 
 PATIENCE = 0.5  # Seconds. A widget that is being removed never answers.
+REPAINT = 0.03  # Seconds that a key has to itself.
 
 
 class OrderlyApp(App[str]):
+    _painted_by = 0.0
+
+    def give_way(self) -> None:
+        """For a busy thread to call often. Python runs one thread at a time, and a key comes first."""
+        while (rest := self._painted_by - time.monotonic()) > 0:
+            time.sleep(rest)
+
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+            self._painted_by = time.monotonic() + REPAINT
             await self._catch_up()
             # Textual would run a binding only once the key has bubbled back here, behind the keys that follow it.
             if isinstance(event, events.Key) and not isinstance(self.focused, Input | TextArea):

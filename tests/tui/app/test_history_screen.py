@@ -26,7 +26,7 @@ async def test_the_agents_own_compaction_is_checked_and_repaired(workspace, home
         await user.press("3")
         assert "No hook gave anything back" in user.screen
         await user.press("2", "b")
-        assert "Review · draft" in user.screen
+        assert "Review · repair draft" in user.screen
         await user.press("a")
     text = context_text(workspace, session)
     assert SUMMARY in text and "Never touch the public API" in text and "Carry on with refunds" in text

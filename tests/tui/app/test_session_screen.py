@@ -176,3 +176,13 @@ async def test_find_and_the_notices_follow_the_file(workspace, home):
         assert "match 2 of 2" in user.screen
         session.path.unlink()
         await user.sees("file is gone")
+
+
+async def test_a_session_that_the_line_has_left_says_so_and_leads_on(workspace, home):
+    path = shop_session(home).path
+    run("compact", path, "--accept")
+    async with running(workspace, path) as user:
+        await user.press("t")
+        assert "The line moved on" in user.screen and "Review · trim draft" in user.screen
+        await user.press("escape", "l")
+        assert "1 compaction" in user.screen and "The line moved on" not in user.screen

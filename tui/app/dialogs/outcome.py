@@ -30,7 +30,7 @@ class OutcomeDialog(Dialog[None]):
         if outcome.switch:
             lines += [[("In the client that is running, type:", "")], [], [(outcome.switch, "bold good")], []]
         lines += [[("Or resume it with:" if outcome.switch else "Resume it with:", "")], []]
-        lines += [[(outcome.resume, "bold good")], [], [("Nothing is lost: History (h) takes this back.", "muted")]]
+        lines += [[(outcome.resume, "bold good")], [], [("Nothing is lost: History can take this back.", "muted")]]
         yield Lines(paragraphs(*lines))
         yield Lines(notices(outcome.notices))
 

@@ -76,12 +76,15 @@ class Diff(Horizontal):
         self.before.link(())
         self.after.link(lines)
         places = dict.fromkeys(filter(None, (self.after.items[index].heading for index in lines)))
-        note = f"in {', '.join(places)}" if places else "is carried over" if lines else "is not mentioned"
+        whole = any(self.after.items[index].row for index in lines)
+        note = (
+            "is carried over" if whole else f"in {', '.join(places) or 'the summary'}" if lines else "is not mentioned"
+        )
         self.after.border_subtitle = Content(clean(f"#{row.number} {note}") if row else "")
         if lines and scroll:
             # The person's words have their own section; the others only quote them.
-            whole = (index for index in lines if "user instructions" in self.after.items[index].heading)
-            self.after.go_to(next(whole, lines[0]), centre=True)
+            own = (index for index in lines if "user instructions" in self.after.items[index].heading)
+            self.after.go_to(next(own, lines[0]), centre=True)
 
     def _link_from_after(self) -> None:
         sources = self.after.current.sources if self.after.current else ()

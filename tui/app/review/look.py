@@ -30,3 +30,9 @@ def look_at(review: Review) -> Look:
         notices.append("This session is not in its agent's folder, so no files were read. Press F to allow that.")
     messages = len(to_messages(preview.conversation.context)), len(to_messages(rows))
     return Look(rows, preview.after, messages, list(map(counter.text, texts)), preview.findings, notices, unread)
+
+
+def title_of(review: Review) -> str:
+    basis, trims = review.saved.basis, review.draft.options.template == "trim"
+    kind = "rollback " if basis.undo or basis.reverse else "repair " if basis.repair else "trim " * trims
+    return f"Review · {kind}draft {review.id}"

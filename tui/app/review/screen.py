@@ -9,6 +9,7 @@ from ninefold.compaction.draft import Attachment, Section
 from ninefold.errors import NinefoldError
 from ninefold.tokens.weight import wasted_reads
 from storage.actions.accept import StaleDraft, accept
+from storage.actions.line import line_notices
 from storage.actions.load import load_session
 from storage.actions.move import Outcome
 from storage.actions.review import Review
@@ -19,7 +20,7 @@ from tui.app.keys import key
 from tui.app.review import options
 from tui.app.review.diff import Diff
 from tui.app.review.findings import FindingList, Findings
-from tui.app.review.look import Look, look_at
+from tui.app.review.look import Look, look_at, title_of
 from tui.app.review.sections import Sections
 from tui.app.session.heading import banner
 from tui.app.widgets.budget import comparison
@@ -60,16 +61,17 @@ class ReviewScreen(DecidingPage):
         self.diff, self.sections, self.findings = Diff(), Sections(), Findings()
         self.messages = self.diff.before
         self.tabs = TabRow({"Diff": self.diff, "Sections": self.sections, "Check": self.findings})
-        self._bars, self._notices = Lines(lambda width: [[], []]), Lines()
+        self._bars, self._line, self._notices = Lines(lambda width: [[], []]), Lines(), Lines()
         self._look: Look | None = None
         self._unsaved = False
 
     def compose(self) -> ComposeResult:
-        yield Lines(partial(banner, self.review.session, place=f"Review · draft {self.review.id}"), classes="banner")
-        yield from (self._bars, self._notices, self.tabs, *self.tabs.panes, KeyBar())
+        yield Lines(partial(banner, self.review.session, place=title_of(self.review)), classes="banner")
+        yield from (self._bars, self._line, self._notices, self.tabs, *self.tabs.panes, KeyBar())
 
     def on_mount(self) -> None:
         self.redraw()
+        self.job(partial(line_notices, self.workspace, self.subject), lambda texts: self._line.show(notices(texts)))
         self.set_interval(SAVE_EVERY, self._save)
         if self._opening_section is not None:
             self.call_after_refresh(self._edit, self._opening_section)

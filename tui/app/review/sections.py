@@ -74,9 +74,11 @@ class Sections(Horizontal):
     def on_text_area_changed(self) -> None:
         self.post_message(self.Typed())
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return self.editor.display
+
     def action_edit_outside(self) -> None:
-        if self.editor.display:
-            self.editor.open_outside()
+        self.editor.open_outside()
 
     def _line(self, part: Section | Attachment, width: int) -> Line:
         index = next(index for index, other in enumerate(self.parts.items) if other is part)

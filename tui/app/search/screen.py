@@ -89,10 +89,16 @@ class SearchScreen(Page):
         library = self._searched = self._library()
         query, admits, workspace = Query(self._field.value), self._view.filter.admits, self.workspace
 
+        give_way = self.shell.give_way
+
+        def cancelled() -> bool:
+            give_way()
+            return cancel.is_set()
+
         def work() -> tuple[list[Entry], Results]:
-            if cancel.wait(0.03):  # The letter is drawn first, and the next one may be on its way.
+            if cancelled():
                 return [], Results()
-            results = search(workspace, query, library.entries.values(), LIMIT, admits, cancel.is_set)
+            results = search(workspace, query, library.entries.values(), LIMIT, admits, cancelled)
             shown = {hit.entry.path for hit in results.hits}
             others = (entry for entry in library.entries.values() if entry.path not in shown and admits(entry))
             return titled(query, others)[:MOST_TITLES], results

@@ -40,6 +40,7 @@ class SessionScreen(DecidingPage):
     CSS_PATH = "screen.tcss"
     AUTO_FOCUS = "MessageList"
     BINDINGS = [
+        key("l", "latest", "latest session", "Go to the session that this line has moved on to"),
         key("c", "compact", "compact", "Preview a nine-section compaction"),
         key("t", "trim", "trim", "Preview shortening old tool output, with no summary"),
         key("h", "history", "history", "List compactions and operations; roll back or redo"),
@@ -55,6 +56,7 @@ class SessionScreen(DecidingPage):
         self.messages = self.browser.messages
         self._banner, self._budget, self._notices = Lines(classes="banner"), Lines(), Lines()
         self._review: Review | None = None  # Made at the user's first decision, so that the bar can show its effect.
+        self._latest: Path | None = None
         self._stamp = stamp_of(path)
         self._follow_after = 0.0
         self._warned = self._on_subagent = False
@@ -70,7 +72,7 @@ class SessionScreen(DecidingPage):
         self.set_interval(0.5, self._follow)
 
     def continue_in(self, path: Path) -> None:
-        self.path, self._review, self._warned = path, None, False
+        self.path, self._latest, self._warned = path, None, False
         self.messages.go_to(len(self.messages.items))
         self._load("Reading the session")
 
@@ -109,7 +111,7 @@ class SessionScreen(DecidingPage):
             self.leave()
 
     def _show(self, session: Session, grew: bool = False) -> None:
-        self.session, messages = session, self.messages
+        self.session, self._review, messages = session, None, self.messages
         items = heading.with_dividers(session)
         at_end = messages.cursor >= _last_of_note(messages.items)
         messages.marks.speaker, messages.marks.project = session.format.speaker, session.conversation.project
@@ -141,6 +143,8 @@ class SessionScreen(DecidingPage):
             lambda width: heading.fullness(session, session.meter, width) + heading.drafted(session, found.after, width)
         )
         self._notices.show(notices(found.notices))
+        self._latest = found.latest
+        self.refresh_bindings()
         if (grew or found.live) and self._is_near_the_line(session, session.meter) and not self._warned:
             self._warned = True
             self.shell.tell("The agent will soon compact by itself. Press c for an offline draft.", warning=True)
@@ -159,14 +163,16 @@ class SessionScreen(DecidingPage):
         def work() -> None:
             from storage.actions.review import continue_review
 
-            assert self.session
-            if self._review is None or self._review.session is not self.session:
-                self._review = continue_review(self.workspace, self.session, Options())
-            step(self._review)
+            review = self._review
+            if review is None or review.session is not self.subject:
+                review = self._review = continue_review(self.workspace, self.subject, Options())
+            step(review)
 
         self.job(work, lambda _: self._survey(), label="Drafting", writes=True)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action == "latest":
+            return bool(self._latest)
         if action == "subagent":
             row = self.messages.row
             return bool(row and row.tool and row.tool.act is Act.DELEGATE)
@@ -181,6 +187,10 @@ class SessionScreen(DecidingPage):
         if not self.browser.end_find():
             super().action_back()
 
+    def action_latest(self) -> None:
+        assert self._latest
+        self.continue_in(self._latest)
+
     def action_compact(self) -> None:
         self._open_review(Options())
 
@@ -192,8 +202,7 @@ class SessionScreen(DecidingPage):
             from storage.actions.review import continue_review
             from tui.app.review import screen  # noqa: F401  Slow to import, so it is done here.
 
-            assert self.session
-            return continue_review(self.workspace, self.session, options)
+            return continue_review(self.workspace, self.subject, options)
 
         def opened(review: "Review") -> None:
             from tui.app.review.screen import ReviewScreen
@@ -206,29 +215,26 @@ class SessionScreen(DecidingPage):
     def action_history(self) -> None:
         from tui.app.history.screen import HistoryScreen
 
-        assert self.session
-        self.app.push_screen(HistoryScreen(self.session))
+        self.app.push_screen(HistoryScreen(self.subject))
 
     def action_weight(self) -> None:
         from tui.app.weight.screen import WeightScreen
 
-        assert self.session
-        self.app.push_screen(WeightScreen(self.session), self._go_to)
+        self.app.push_screen(WeightScreen(self.subject), self._go_to)
 
     def _go_to(self, number: int | None) -> None:
         if number:
             self.messages.go_to_number(number)
 
     def action_subagent(self) -> None:
-        assert self.session and self.messages.row
-        if path := self.session.format.subagent(self.session.transcript, self.messages.row):
+        assert self.messages.row
+        if path := self.subject.format.subagent(self.subject.transcript, self.messages.row):
             self.shell.open_session(path)
         else:
             self.shell.tell("The agent kept no transcript of this subagent. Its report is the call's result.")
 
     def action_copy_resume(self) -> None:
-        assert self.session
-        self.shell.copy(self.session.format.resume(self.session.transcript))
+        self.shell.copy(self.subject.format.resume(self.subject.transcript))
 
 
 def _last_of_note(items: Sequence[Row | str]) -> int:

@@ -1,6 +1,7 @@
 """Everything about a session that is too slow for its first screen."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ninefold.compaction.draft import Fate
@@ -25,11 +26,13 @@ class Survey:
     may_store: bool
     fates: dict[str, Fate]  # Those of the draft in hand, if there is one.
     after: Meter | None
+    latest: Path | None  # Where the line has moved on to.
 
 
 def survey(workspace: Workspace, session: Session, review: "Review | None") -> Survey:
-    from storage.actions.line import line_notices
+    from storage.actions.line import departure, line_notices
     from storage.actions.unwanted import Unwanted
+    from storage.store.operations import of_line
     from storage.store.work import choices_of, drafts_of
 
     stale = False
@@ -38,7 +41,7 @@ def survey(workspace: Workspace, session: Session, review: "Review | None") -> S
 
         review = latest_review(workspace, session, "nine")
         stale = bool(review and review.staleness())
-    context = session.conversation.context
+    context, moves = session.conversation.context, departure(session, of_line(workspace.store, session.line))
     kept: dict[str, Fate] = (
         {id: fate for id, fate in review.draft.fates.items() if fate is not Fate.DROPPED} if review else {}
     )
@@ -50,4 +53,5 @@ def survey(workspace: Workspace, session: Session, review: "Review | None") -> S
         not Unwanted(workspace).file(session.format, session.path),
         kept,
         review.preview.after if review and not stale else None,
+        Path(moves[-1].target.path) if moves else None,
     )

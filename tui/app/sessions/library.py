@@ -1,7 +1,7 @@
 """What the list knows, from the first moment until the store has caught up. This runs in a thread."""
 
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from threading import Event
@@ -26,11 +26,12 @@ class Library:
     greeting: str = ""  # On the first run.
 
 
-def updates(workspace: Workspace, stop: Event, first: bool) -> Iterator[Library]:
+def updates(workspace: Workspace, stop: Event, first: bool, give_way: Callable[[], None]) -> Iterator[Library]:
     """Each is a copy, for the interface to keep. The `first` look starts from what the store remembers."""
     due = 0.0
     with closing(_steps(workspace, first)) as steps:
         for library, urgent in steps:
+            give_way()
             if stop.is_set():
                 return
             if urgent or time.monotonic() > due:
@@ -53,7 +54,6 @@ def _steps(workspace: Workspace, first: bool) -> Generator[tuple[Library, bool],
         library.done, listed = library.done + 1, listed + entry.listed
         if listed >= SCREENFUL:
             yield library, False
-            time.sleep(0.0005)  # The first screen is up, so keys come first.
     yield library, True
     files = pending(survey)
     library.doing, library.done, library.total = "Storing", 0, len(files)

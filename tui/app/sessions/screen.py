@@ -102,9 +102,10 @@ class SessionsScreen(Page):
         self._stop.set()
         stop = self._stop = Event()
         self._paused, workspace, first = False, self.workspace, self.library is None
+        give_way = self.shell.give_way
 
         def work() -> None:
-            for library in updates(workspace, stop, first):
+            for library in updates(workspace, stop, first, give_way):
                 self._news.put((library, stop))
                 drawn = Event()
                 self.call_later(self._receive, 0, drawn.set)

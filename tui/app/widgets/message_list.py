@@ -46,6 +46,10 @@ def small_bar(value: int, largest: int, width: int) -> str:
     return ("━" * full + "╸" * half).ljust(width)
 
 
+def _name_width(width: int) -> int:
+    return 12 if width > 2 * NARROW else 9 if width > NARROW else 6
+
+
 def message_line(row: Row, marks: Marks, width: int) -> Line:
     row = marks.worded(row)
     name, fate, weight = who(row, marks.speaker), marks.fate(row.id), marks.weights.get(row.id)
@@ -54,7 +58,7 @@ def message_line(row: Row, marks: Marks, width: int) -> Line:
         (FATE_MARKS[fate], f"bold {FATE_INKS[fate]}") if fate else (" ", ""),
         (f"{row.number:>4} ", "muted"),
         (
-            fit(name, 9 if width > NARROW else 6) + " ",
+            fit(name, _name_width(width)) + " ",
             "bold you" if name == "you" else _KIND_INKS.get(row.kind, "notes"),
         ),
     ]
@@ -123,8 +127,8 @@ class MessageList(LineList[Row | str]):
         super().action_move(step)
 
     def _header(self, width: int) -> Line:
-        titles = fit("    # who       what", width - 8) + " ~tokens" if width > NARROW else "    # who    what"
-        return [(titles, "muted")]
+        titles = f"    # {'who':{_name_width(width)}} what"
+        return [(fit(titles, width - 8) + " ~tokens" if width > NARROW else titles, "muted")]
 
     def _line(self, item: Row | str, width: int) -> Line:
         if isinstance(item, str):
