@@ -96,11 +96,11 @@ def owed(
         text = f"Your message: {one_line(message.request, 120)}"
         finding = Finding("instruction", text, message.number, WORDS, message.item)
         in_hand = message is latest and len(message.text) <= 1_000  # It has to be there nearly in full.
-        asked = frozenset(keywords(message.text if in_hand else message.request[:400]))
+        asked = _keywords(message.text if in_hand else message.request[:400])
         minor = not in_hand and message.number not in shaping
-        whole = frozenset(keywords(message.text[:PASTE]))
+        whole = _keywords(message.text[:PASTE])
         lines = message.text.split("\n") if "\n" in message.text and len(message.text) <= PASTE and not minor else ()
-        apart = tuple(filter(None, (frozenset(keywords(line)) for line in lines)))
+        apart = tuple(filter(None, map(_keywords, lines)))
         yield Owed(finding, _flat(message.text), asked, 0.9 if in_hand else RETOLD, None, minor, whole, apart)
     files = [file for file in changed_files(history, project) if not file.scratch]
     namesakes = Counter(split_path(file.path)[1] for file in files)
@@ -134,6 +134,11 @@ def _ordering(rule: str) -> str:
     clauses = rule.split(", ")
     rest = ", ".join(dropwhile(lambda clause: not _NEGATION.search(clause), clauses))
     return rest if len(keywords(rest)) > 2 else rule
+
+
+@lru_cache(maxsize=10_000)  # An audit meets the same messages at each compaction.
+def _keywords(text: str) -> frozenset[str]:
+    return frozenset(keywords(text))
 
 
 def _flat(text: str) -> str:

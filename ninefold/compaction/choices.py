@@ -1,5 +1,6 @@
 """What the user decided about a line. It holds for every later draft."""
 
+import sys
 from collections.abc import Iterable, Sequence
 from hashlib import sha256
 
@@ -43,10 +44,14 @@ class Choices(Struct):
         """The rows without those dropped. Given `everything` in the line, earlier summaries lose their traces too."""
         new = self.rewritten
         rows = [with_text(row, new[row.id]) if row.id in new else row for row in rows if row.id not in self.dropped]
-        made = [row.text for row in rows if row.kind in FROM_COMPACTION] if everything and self.dropped else []
-        if not made:
+        made = [row for row in rows if row.kind in FROM_COMPACTION] if everything and self.dropped else []
+        # Only what came before a summary can have left a trace in it.
+        end = max((row.number or sys.maxsize for row in made), default=0)
+        earlier = {row.id for row in everything if row.id in self.dropped and row.number <= end} if made else set()
+        if not earlier:
             return rows
-        traces = Traces(made, everything, self.dropped)
+        later = self.dropped - earlier
+        traces = Traces((row.text for row in made), [row for row in everything if row.id not in later], earlier)
         added = (edit.new for edits in self.edits.values() for edit in edits if not edit.old)
         written = {squeeze(item) for text in added for item in items(text)}
         return [traces.row(row, written) if row.kind in FROM_COMPACTION else row for row in rows]

@@ -56,17 +56,23 @@ class Traces:
 
     def item(self, item: str) -> str:
         """One of ours, in which a line that opens with `#N` is about that row."""
+        if not (number := source_of(item)):
+            return self.text(item)
         head, *rest = item.split("\n")
-        if source_of(head) in self._numbers or (source_of(head) and self._line(head) != head):
+        said = head.partition(f"#{number}")[2]
+        if number in self._numbers or self._line(said) != said:
             return ""
-        return self.text("\n".join([head, *(line for line in rest if source_of(line.lstrip()) not in self._numbers)]))
+        lines = (self._line(line) for line in rest if source_of(line.lstrip()) not in self._numbers)
+        return "\n".join([head, *(line for line in lines if line is not None)])
 
     def text(self, text: str) -> str:
         lines = map(self._line, text.split("\n"))
-        return "\n".join(line for line in lines if line is not None) if self._phrases else text
+        return "\n".join(line for line in lines if line is not None)
 
     def _line(self, line: str) -> str | None:
         """Without the sentences that hold a trace. None if that is all of them."""
+        if not self._phrases:
+            return line
         parts = _SENTENCE_END.split(line)
         sentences = list(map(_words, parts))
         words = [word for sentence in sentences for word in sentence]

@@ -172,10 +172,7 @@ class Chat:
     def _enter(self, session: Session) -> None:
         conversation, choices = session.conversation, choices_of(self.workspace.store, session.line)
         self.session, self.dropped = session, choices.dropped
-        # Words that were taken back and then typed again have to stay in the summary.
-        said = "\n".join(row.said for row in choices.applied(conversation.rows))
-        gone = [row for row in conversation.rows if row.id in self.dropped and not (row.said and row.said in said)]
-        self.context = choices.applied(conversation.context, gone)
+        self.context = choices.applied(conversation.context, conversation.rows)
 
     def _rewrite(self, review: Review, route: Route, tell: Tell, cancel: Event) -> None:
         try:

@@ -1,6 +1,7 @@
 """Finds what a message asks for, among its questions, remarks and pasted output."""
 
 import re
+from functools import lru_cache
 
 from ninefold.summary.facts.prose import ends, is_machine_text, is_question, keywords, paragraphs, sentences, width
 
@@ -38,6 +39,7 @@ _CHORE = re.compile(
 )
 
 
+@lru_cache(maxsize=4_000)  # Each draft and each check of a session asks again.
 def shapes_work(message: str) -> bool:
     """Whether it asks for more than a routine chore or to have something looked up."""
     parts, asking = _asking(message)
@@ -49,6 +51,7 @@ def shapes_work(message: str) -> bool:
     return any(len(keywords(part)) > 1 and not _CHORE.match(part) for part in asked)
 
 
+@lru_cache(maxsize=4_000)
 def states_something(message: str) -> bool:
     """Whether it says more than "yes", a question, a chore or a look-up, and is too short to be a paste."""
     parts = [part for part in sentences(message) if len(keywords(part)) > 1] if width(message) <= SHORT else []
@@ -56,6 +59,7 @@ def states_something(message: str) -> bool:
     return len(keywords(" ".join(telling))) > 2
 
 
+@lru_cache(maxsize=4_000)
 def gist_of_request(message: str) -> str:
     """All of a short message. Of a longer one, the sentences that ask for something."""
     parts, asking = _asking(message) if width(message) > SHORT else ([], [])

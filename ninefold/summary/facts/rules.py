@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from ninefold.summary.facts.prose import is_machine_text, is_question, sentences
 from ninefold.summary.facts.words import Words
@@ -62,11 +63,14 @@ def standing_rules(words: Sequence[Words]) -> list[Rule]:
     """Oldest first, each once."""
     rules: dict[str, Rule] = {}
     for message in words:
-        pasted = len(message.text) > PASTE
-        for sentence in sentences(message.text):
-            if _is_rule(sentence, pasted):
-                rules.setdefault(sentence.lower(), Rule(message.number, sentence))
+        for sentence in _rules_in(message.text):
+            rules.setdefault(sentence.lower(), Rule(message.number, sentence))
     return list(rules.values())
+
+
+@lru_cache(maxsize=4_000)
+def _rules_in(message: str) -> tuple[str, ...]:
+    return tuple(sentence for sentence in sentences(message) if _is_rule(sentence, len(message) > PASTE))
 
 
 def _is_rule(sentence: str, pasted: bool) -> bool:

@@ -112,13 +112,13 @@ def test_a_message_is_owed_if_it_shaped_the_work(home, prompt, owed):
     "summary",
     [
         '- "Please export the invoice totals as CSV with a header row and semicolons between [...]"',
-        "- Export invoice totals as CSV, with a header row and semicolons between fields.\n- Upload nightly to the bank.",
+        "- Export invoice totals as CSV, with a header row and semicolons between fields\n- Upload nightly to bank",
     ],
 )
 def test_a_message_that_is_abridged_or_retold_in_parts_is_not_lost(home, summary):
     first = "Please export the invoice totals as CSV with a header row and semicolons between fields"
     session = ClaudeSession(home).turn(f"{first}\nUpload nightly to the bank")
-    assert lost_messages(session, summary.replace("Upload nightly", "Upload it nightly")) == []
+    assert lost_messages(session, summary) == []
 
 
 def test_a_file_that_starts_midway_shows_only_what_can_be_judged(home):

@@ -52,6 +52,12 @@ def test_a_large_file_is_cut_to_the_part_last_worked_on(session):
     assert draft["after"]["tokens"] <= 2_000
 
 
+def test_a_cut_file_is_attached_however_the_budget_rounds(session):
+    session.read("rates.py", "".join(f"r{number}\n" for number in range(1_900)))
+    drafts = (run("compact", session.path, "--budget", budget) for budget in range(1_000, 1_025))
+    assert all(statuses(draft) for draft in drafts)
+
+
 def test_the_plan_and_the_open_to_dos_make_the_last_message(session):
     session.read("a.py", "a = 1\n").call("ExitPlanMode", {"plan": "1. Split the parser"})
     todos = [{"content": "Split it", "status": "completed"}, {"content": "Test it", "status": "in_progress"}]

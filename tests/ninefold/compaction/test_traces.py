@@ -102,3 +102,11 @@ def test_a_summary_that_a_drop_empties_can_still_be_trimmed(shop):
     number = number_of(shop.turn(DETAILS).path, "monkey")
     run("drop", shop.compacted(DETAILS).turn("Go on").path, number)
     assert "monkey" not in sent(run("accept", run("trim", shop.path)["draft"])["path"])
+
+
+def test_dropping_a_printout_of_our_summary_spares_the_users_words_in_it(home, shop):
+    first = run("compact", shop.path, "--accept")
+    record = texts(first)["All user instructions"]
+    agent = go_on(home, first).user("Show it").run("cat summary.md", f"PRINTOUT\n{record}").reply("There.")
+    run("drop", agent.path, number_of(agent.path, "PRINTOUT"))
+    assert record in texts(run("repair", agent.path))["Summary"]

@@ -90,7 +90,7 @@ def test_a_section_left_out_keeps_its_offline_text_and_is_marked(server, shop):
 
 def test_hand_edits_are_laid_over_the_models_text(shop):
     first = run("compact", shop.path)
-    edit(first, 4, texts(first)["Decisions"] + "\n- We keep banker's rounding.")
+    edit(first, 4, "- We keep banker's rounding.")
     assert texts(rewritten(shop))["Decisions"] == SECTIONS["4. Decisions"] + "\n- We keep banker's rounding."
 
 
