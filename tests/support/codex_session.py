@@ -40,7 +40,7 @@ def exited(output, code=0):
 
 
 class CodexSession:
-    def __init__(self, cwd="/work/shop", paginated=False, parent=None, **meta):
+    def __init__(self, cwd="/srv/shop", paginated=False, parent=None, **meta):
         self.id, self.cwd, self.paginated, self.records = meta.pop("id", str(uuid4())), str(cwd), paginated, []
         self.first = parent.first + len(parent.records) if parent else 0
         self.size = 9_000

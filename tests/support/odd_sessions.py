@@ -21,7 +21,7 @@ ODD = [
 
 def claude_code(folder):
     session = ClaudeSession(folder).user([{"type": "text", "text": FIRST}, IMAGE]).reply(thinking(), "I will look.")
-    session.call("Read", {"file_path": "/work/shop/cart.py", "offset": 3}, [{"type": "text", "text": "3\tx"}, IMAGE])
+    session.call("Read", {"file_path": "/srv/shop/cart.py", "offset": 3}, [{"type": "text", "text": "3\tx"}, IMAGE])
     session.edit("cart.py", "old", "new").run("pytest", f"{LOG}\nNameError: cents", error=True)
     session.call("TodoWrite", {"todos": [{"content": "Test", "status": "pending"}]})
     questions, answers = {"questions": [{"question": "Which?"}]}, {"answers": {"Which?": "SQLite"}}

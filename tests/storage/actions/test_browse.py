@@ -25,7 +25,7 @@ def test_sorting_and_filtering(home):
     dated(home, "shop", 40).turn("Cedar").compacted("Summary").turn("On")
     dated(home, "blog", 1).turn("Birch")
     dated(home, "shop", 3).user("Alder").run("cat", "word " * 9_000).reply("Done")
-    CodexSession("/work/api").turn("Dogwood").write(home / ".codex")
+    CodexSession("/srv/api").turn("Dogwood").write(home / ".codex")
     claude = ["--agent", "claude-code"]
     assert titles(*claude) == ["Birch", "Alder", "Cedar"]
     assert titles(*claude, "--sort", "oldest") == ["Cedar", "Alder", "Birch"]
@@ -122,12 +122,12 @@ def test_a_codex_rename_shows_although_the_rollout_is_unchanged(home):
 @pytest.mark.parametrize(
     ("project", "name"),
     [
-        ("/work/shop", "shop"),
+        ("/srv/shop", "shop"),
         ("C:\\work\\shop\\", "shop"),
-        ("/work/shop/.worktrees/3", "shop/3"),
-        ("/work/shop/.claude/worktrees/login", "shop/login"),
+        ("/srv/shop/.worktrees/3", "shop/3"),
+        ("/srv/shop/.claude/worktrees/login", "shop/login"),
         ("/home/me/.codex/worktrees/ab12/shop", "shop"),
-        ("/work/runs/7", "runs/7"),
+        ("/srv/runs/7", "runs/7"),
     ],
 )
 def test_a_project_is_named_for_its_repository(home, project, name):

@@ -56,7 +56,7 @@ def test_instructions_are_overhead_and_the_total_is_the_recorded_usage(read, pag
     assert texts(conversation.context) == ["Fix the cart.", "Hm.", "make", "Fixed.", "Thanks.", "Welcome."]
     assert [row.reply.input for row in conversation.rows if row.reply] == [9_100, 9_100, 9_200, 9_300]
     assert (measure(conversation).total, measure(conversation).estimated) == (9_310, False)
-    assert (transcript.id, conversation.project, conversation.model) == (session.id, "/work/shop", "gpt-5.5")
+    assert (transcript.id, conversation.project, conversation.model) == (session.id, "/srv/shop", "gpt-5.5")
 
 
 def test_usage_that_is_recorded_before_its_reply(read):
@@ -125,7 +125,7 @@ def test_skills_plans_and_answers(read):
 )
 def test_commands_that_only_look(last, command, act, names, line):
     tool = last(asking().run(command, "text")).tool
-    assert (tool.act, tool.paths, tool.line, tool.output) == (act, [f"/work/shop/{n}" for n in names], line, "text")
+    assert (tool.act, tool.paths, tool.line, tool.output) == (act, [f"/srv/shop/{n}" for n in names], line, "text")
 
 
 @pytest.mark.parametrize(
@@ -156,8 +156,8 @@ def test_a_poll_stands_for_the_command_that_it_waits_on(last):
 @pytest.mark.parametrize("call", [("apply_patch", PATCH), ("exec_command", {"cmd": f"apply_patch <<'P'\n{PATCH}\nP"})])
 def test_a_patch_gives_its_changes(last, call):
     assert last(asking().call(*call, exited("Success."))).tool.changes == [
-        Change("/work/shop/new.py", "created", new="x = 1"),
-        Change("/work/shop/cart.py", "edited", "keep\nold", "keep\nnew"),
+        Change("/srv/shop/new.py", "created", new="x = 1"),
+        Change("/srv/shop/cart.py", "edited", "keep\nold", "keep\nnew"),
     ]
 
 
@@ -171,7 +171,7 @@ def test_what_a_script_did_comes_from_events(read):
     session.call("exec", "tools.update_plan({plan: [{step: 'Test', status: \"pending\"}]})", output)
     _, command, edit, plan = read(session).conversation.rows
     assert (command.text, command.tool.act, command.tool.failed) == ("make", Act.RUN, True)
-    assert edit.tool.changes == [Change("/work/shop/a.py", "deleted"), Change("/work/shop/b.py", "edited", "1", "2")]
+    assert edit.tool.changes == [Change("/srv/shop/a.py", "deleted"), Change("/srv/shop/b.py", "edited", "1", "2")]
     assert [(todo.text, todo.status) for todo in plan.tool.todos] == [("Test", "pending")]
 
 

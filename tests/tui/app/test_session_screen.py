@@ -91,6 +91,8 @@ async def test_a_subagent_opens_from_its_call(workspace, home):
         assert "Map the folders" in user.screen
         await user.press("escape")
         assert "Look around" in user.screen
+        await user.press("c", "a", "enter", "g", "j", "o")
+        assert "Map the folders" in user.screen
 
 
 async def test_a_bad_file_says_what_to_do(workspace, home):

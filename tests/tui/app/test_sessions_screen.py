@@ -25,7 +25,7 @@ async def test_the_list_previews_and_opens_a_session(home, workspace, size):
 async def test_filters_and_sorting(home, workspace):
     ClaudeSession(home, "shop").turn("Cedar").compacted("Summary").turn("On")
     ClaudeSession(home, "blog").turn("Birch [/bold] \x1b[2J")
-    CodexSession("/work/api").turn("Alder").write(home / ".codex")
+    CodexSession("/srv/api").turn("Alder").write(home / ".codex")
     async with running(workspace, size=(100, 30)) as user:
 
         def listed():

@@ -228,8 +228,11 @@ class SessionScreen(DecidingPage):
 
     def action_subagent(self) -> None:
         assert self.messages.row
-        if path := self.subject.format.subagent(self.subject.transcript, self.messages.row):
+        places = (session.format.subagent(session.transcript, self.messages.row) for session in self.subject.lineage)
+        if path := next(filter(None, places), None):
             self.shell.open_session(path)
+        elif not all(session.path.exists() for session in self.subject.lineage):
+            self.shell.tell("Its transcript was deleted with the session. `ninefold restore --all` brings both back.")
         else:
             self.shell.tell("The agent kept no transcript of this subagent. Its report is the call's result.")
 

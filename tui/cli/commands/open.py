@@ -3,6 +3,7 @@ import click
 from storage.workspace import open_workspace
 from tui.app.launch import launch, launch_session
 from tui.cli.options import window_option
+from tui.cli.progress import progress
 
 
 @click.command("open")
@@ -17,4 +18,6 @@ def command(session: str | None, window: int | None) -> None:
     else:
         from storage.actions.load import open_session
 
-        launch_session(workspace, open_session(workspace, session))
+        with progress("Reading the session"):
+            opened = open_session(workspace, session)
+        launch_session(workspace, opened)
