@@ -14,6 +14,7 @@ from storage.sample import lay_out
 from storage.workspace import open_workspace
 from tests.support.app import running
 from tests.support.claude_session import ClaudeSession
+from tests.support.cli import run
 
 FOLDER = Path(__file__).parents[2] / "screenshots"
 SIZE = (132, 36)
@@ -68,12 +69,10 @@ async def go_to(user, text):
 
 async def tour(workspace, sample):
     async with running(workspace, size=SIZE) as user:
-        await user.sees("Write tests")
-        user.app.clear_notifications()
-        await user.settle()
+        await user.sees("overhead")
         save(user, "sessions")
     async with running(workspace, sample, SIZE) as user:
-        await go_to(user, "failed")
+        await go_to(user, "checkout.py")
         save(user, "session")
         await user.press("w", "2")
         save(user, "weight")
@@ -97,5 +96,7 @@ if __name__ == "__main__":
     with scratch_home() as home:
         write_other_sessions(home)
         workspace = open_workspace()
-        asyncio.run(tour(workspace, lay_out(home)))
+        sample = lay_out(home)
+        run("sync")
+        asyncio.run(tour(workspace, sample))
         workspace.store.close()
