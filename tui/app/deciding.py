@@ -97,19 +97,26 @@ class DecidingPage(Page):
         from storage.actions import choose
         from tui.app.dialogs.ask import Notes
 
-        old = [pin.text for pin in self._choices().pins if not pin.row]
+        # Also pins whose message a rollback left behind, as they have no row to unpin.
+        old = {pin.text: pin for pin in self._choices().pins if not pin.number}
 
         def pin(review: "Review", new: list[str]) -> None:
-            for text in dict.fromkeys(old + new):
-                choose.note(self.workspace, self.subject, text, text in new)
+            for text in new:
+                if text not in old:
+                    choose.note(self.workspace, self.subject, text)
+            choose.unpin(self.workspace, self.subject, [pin for text, pin in old.items() if text not in new])
             review.refresh()
 
-        self.app.push_screen(Notes(old), lambda new: None if new in (None, old) else self.change(partial(pin, new=new)))
+        def closed(new: list[str] | None) -> None:
+            if new is not None and new != list(old):
+                self.change(partial(pin, new=new))
+
+        self.app.push_screen(Notes(list(old)), closed)
 
     def _choices(self) -> "Choices":
-        from storage.store.work import choices_of
+        from storage.actions.choose import choices_in
 
-        return choices_of(self.workspace.store, self.subject.line)
+        return choices_in(self.workspace, self.subject)
 
     def _toggle(self, fate: Fate) -> None:
         def decide(review: "Review", rows: list[Row]) -> None:

@@ -3,7 +3,7 @@ import pytest
 from storage.store.work import choices_of
 from tests.support.app import running
 from tests.support.claude_session import ClaudeSession, shop_session
-from tests.support.cli import run
+from tests.support.cli import go_on, number_of, run
 
 
 async def test_it_shows_messages_the_budget_and_the_one_under_the_cursor(workspace, home):
@@ -188,3 +188,15 @@ async def test_a_session_that_the_line_has_left_says_so_and_leads_on(workspace, 
         assert "The line moved on" in user.screen and "Review · trim draft" in user.screen
         await user.press("escape", "l")
         assert "1 compaction" in user.screen and "The line moved on" not in user.screen
+
+
+async def test_a_pin_that_a_rollback_left_behind_is_removed_among_the_notes(workspace, home):
+    path = shop_session(home).path
+    later = go_on(home, run("compact", path, "--accept")).turn("Left behind")
+    run("pin", later.path, number_of(later.path, "Left behind"))
+    run("rollback", path, "--no-carry")
+    async with running(workspace, path) as user:
+        await user.press("P")
+        assert "Left behind" in user.screen
+        await user.press("tab", "end", "ctrl+u", "enter")
+    assert not choices_of(workspace.store, str(path)).pins

@@ -19,7 +19,9 @@ from tui.entries import age_of, marks, short_ids, size_of
 
 
 @click.command("list")
-@click.option("--sort", "order", type=click.Choice(list(ORDERS)), default="newest", show_default=True)
+@click.option(
+    "--sort", "order", type=click.Choice(list(ORDERS)), default="newest", help="The order; newest by default."
+)
 @click.option("--limit", "-n", type=POSITIVE, metavar="N", help="Only the first N.")
 @json_option
 @filter_options
