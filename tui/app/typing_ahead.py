@@ -8,7 +8,6 @@ from typing import Any
 from textual import events
 from textual.app import App
 from textual.widget import Widget
-from textual.widgets import Input, TextArea
 
 from tui.app.page import Page
 
@@ -29,7 +28,8 @@ class OrderlyApp(App[str]):
             self._painted_by = time.monotonic() + REPAINT
             await self._catch_up()
             # Textual would run a binding only once the key has bubbled back here, behind the keys that follow it.
-            if isinstance(event, events.Key) and not isinstance(self.focused, Input | TextArea):
+            typing = self.focused and self.focused.check_consume_key("a", "a")
+            if isinstance(event, events.Key) and not typing:
                 self.app_focus = True
                 if await self._check_bindings(event.key, priority=True) or await self._check_bindings(event.key):
                     return
