@@ -1,5 +1,6 @@
 """What to hand an agent around a compaction of its own, which nobody previews."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 
 from ninefold.compaction.choices import Choices
@@ -44,7 +45,7 @@ class Keepsakes:
         rules = _Part("Standing rules, oldest first", self._rules, newest_first=True)
         # The client also echoes this into the context, so it gets only a part of what is allowed.
         room = limit // 2 - _size(INSTRUCTION) - pins.frame - rules.frame
-        rules.fill(pins.fill(pins.fill(room), longest=limit))
+        pins.stretch(rules.fill(pins.fill(pins.fill(room), longest=limit)))
         return _joined(INSTRUCTION, [pins, rules]) if self._pins or self._rules else ""
 
     def restoration(self, limit: int, fetch: str) -> str:
@@ -69,6 +70,7 @@ class Keepsakes:
             room += part.fill(int(room * share)) - int(room * share)
         for part in (words, rules, notes, files):
             room = part.fill(room)
+        room = pins.stretch(room)
         for part in (notes, words):
             room = part.fill(room, longest=limit)
         return markup.wrapped(TAG, _joined(lead_in, parts))
@@ -105,6 +107,18 @@ class _Part:
                 self._shown[index], room = text, room - extra
         return room
 
+    def stretch(self, room: int) -> int:
+        """Like `fill`, for items that cannot be whole: each takes as much of the room as it can use."""
+        for index in self.order:
+            item, old = self.items[index], self._shown.get(index)
+            if old and old != item:
+                most = room + _size(old)
+                kept = bisect_right(range(1, len(item)), most, key=lambda kept: _size(_cut(item, kept)))
+                text = item if _size(item) <= most else _cut(item, kept)
+                if len(text) > len(old) and _size(text) <= most:
+                    self._shown[index], room = text, most - _size(text)
+        return room
+
     @property
     def text(self) -> str:
         missing = len(self.items) - len(self._shown)
@@ -117,9 +131,11 @@ def _joined(opening: str, parts: Iterable[_Part]) -> str:
 
 
 def _clipped(item: str, longest: int) -> str:
-    if len(item) <= longest + 100:
-        return item
-    head, tail = item[: longest * 2 // 5], item[-longest // 5 :]
+    return item if len(item) <= longest + 100 else _cut(item, longest * 3 // 5)
+
+
+def _cut(item: str, kept: int) -> str:
+    head, tail = item[: kept - kept // 3], item[len(item) - kept // 3 :]
     return f"{head} [… {len(item) - len(head) - len(tail):,} characters left out …] {tail}"
 
 

@@ -80,7 +80,7 @@ def glances(survey: Survey, files: Iterable[Found], whole: bool = False) -> Iter
         except Exception:  # A sync says what is wrong with it.
             continue
         entry.gone, entry.parent = file.gone, made.source.path if made else ""
-        if survey.admits(entry):
+        if survey.admits(entry) and not survey.unwanted.forgotten_ancestor(format, path):
             yield entry
 
 

@@ -9,10 +9,11 @@ from pathlib import Path
 from ninefold.conversation.rows import Act
 from ninefold.errors import NinefoldError
 from ninefold.text import plural
-from storage.actions.load import load_session
+from storage.actions.load import load_session, read_snapshot
 from storage.actions.survey import Survey
-from storage.actions.unwanted import is_unique
-from storage.store import operations
+from storage.actions.unwanted import Unwanted, is_unique
+from storage.formats import FORMATS
+from storage.store import operations, sources, work
 from storage.store.erase import erase
 from storage.workspace import Workspace
 
@@ -25,6 +26,7 @@ class Doomed:
 
     sessions: dict[str, str]  # Paths, with their ids.
     side_files: list[str]
+    lines: tuple[str, ...] = ()
 
     @property
     def description(self) -> str:
@@ -49,6 +51,10 @@ def doomed(workspace: Workspace, *paths: Path) -> Doomed:
         copies[id if is_unique(id) else place].append(place)
     for owner, side in owned:
         forks[side] += [owner] * (side in apart)
+    for file in survey.outdated():  # No sync has seen these.
+        for ancestor in FORMATS[file.format].ancestors(Path(file.path)):
+            forks[str(ancestor.resolve())].append(file.path)
+    earlier: set[str] = set()  # Paths that sessions had before they were moved, which may still name their lines.
     line: dict[str, str] = {}
     waiting = list(map(str, paths))
     for member in waiting:
@@ -56,23 +62,36 @@ def doomed(workspace: Workspace, *paths: Path) -> Doomed:
             continue
         id = line[member] = ids.get(member, "")
         made = operations.creator(store, id)
-        log = operations.of_line(store, made.line if made else member)
+        names = [made.line if made else member, *_lines(workspace, id)]
+        earlier.update(names)
+        log = [operation for name in names for operation in operations.of_line(store, name)]
         waiting += [side.path for operation in log for side in (operation.source, operation.target)]
         waiting += copies[id] + forks[member]
     sides = {side for owner, side in owned if owner in line} - apart
     sides |= {side for member in line for side in _subagents(workspace, Path(member))}
-    return Doomed(line, sorted(sides.difference(line)))
+    return Doomed(line, sorted(sides.difference(line)), tuple(earlier))
 
 
 def excluded(workspace: Workspace) -> list[Path]:
     """The sessions that were stored before the config excluded their project."""
     survey = Survey(workspace)
-    return [Path(path) for path, entry in survey.catalogued.items() if survey.unwanted.excluded(entry.project)]
+    sessions = [path for path, stored in survey.stored.items() if stored.session] if workspace.config.exclude else []
+    return [Path(path) for path in sessions if any(map(survey.unwanted.excluded, _projects(survey, path)))]
+
+
+def _projects(survey: Survey, path: str) -> Iterator[str]:
+    """A hook or a draft stores a session without cataloguing it, and a rewritten file may have lost its project."""
+    if (entry := survey.catalogued.get(path)) and entry.project:
+        yield entry.project
+        return
+    for snapshot in sources.versions(survey.workspace.store, Path(path)):
+        with suppress(NinefoldError):
+            yield survey.unwanted.project(FORMATS[snapshot.format], read_snapshot(survey.workspace, snapshot))
 
 
 def forget(workspace: Workspace, doomed: Doomed) -> None:
     """The agent's own files are not touched."""
-    paths = [*doomed.sessions, *doomed.side_files]
+    paths = [*doomed.sessions, *doomed.side_files, *doomed.lines]
     if not erase(workspace.store, paths, _names(doomed)):
         cause = "It is forgotten, but another program is reading the store, whose log still holds the text."
         raise NinefoldError(cause, "Close that program; the log is emptied when the last one lets go of the store.")
@@ -81,6 +100,10 @@ def forget(workspace: Workspace, doomed: Doomed) -> None:
 def remember(workspace: Workspace, path: Path) -> bool:
     """Let a forgotten session be stored again, from the agent's file. False if it was not forgotten."""
     session = load_session(workspace, path)
+    ancestor = Unwanted(workspace).forgotten_ancestor(session.format, path)
+    if ancestor and session.format.id_of(ancestor) != session.id:
+        parent = session.format.id_of(ancestor)
+        raise NinefoldError(f"It reads its history from {parent}, which is forgotten.", "Undo that one first.")
     sides = [str(side.resolve()) for side in session.format.side_files(path)]
     names = _names(Doomed({str(path): session.format.id_of(path)}, [*sides, *_subagents(workspace, path)]))
     with workspace.store.write() as db:
@@ -89,6 +112,11 @@ def remember(workspace: Workspace, path: Path) -> bool:
 
 def _names(doomed: Doomed) -> list[str]:
     return [*doomed.sessions, *filter(is_unique, doomed.sessions.values()), *doomed.side_files]
+
+
+def _lines(workspace: Workspace, id: str) -> list[str]:
+    lines = work.lines_named(workspace.store, id) if is_unique(id) else []
+    return [line for line in lines if any(format.id_of(Path(line)) == id for format in FORMATS.values())]
 
 
 def _subagents(workspace: Workspace, path: Path) -> Iterator[str]:

@@ -12,10 +12,11 @@ from ninefold.conversation.history import Compaction
 from ninefold.errors import NinefoldError
 from ninefold.text import well_formed
 from storage.actions.find import find_session
+from storage.actions.unwanted import is_unique
 from storage.formats import FORMATS, HEAD, format_of
 from storage.formats.format import Format, Transcript
 from storage.session import Session
-from storage.store import operations, sources
+from storage.store import operations, sources, work
 from storage.store.operations import Operation
 from storage.store.sources import Snapshot
 from storage.workspace import Workspace
@@ -122,7 +123,16 @@ def _after(
     if parent and made:
         join = Compaction(str(made.id), made.kind, made.time, 0, [], [])
         transcript.conversation = parent.conversation.continued(transcript.conversation, made.copies, join)
-    return Session(format, transcript, made.line if made else str(transcript.path), workspace.config.window, parent)
+    line = made.line if made else _line_of(workspace, format, transcript)
+    return Session(format, transcript, line, workspace.config.window, parent)
+
+
+def _line_of(workspace: Workspace, format: Format, transcript: Transcript) -> str:
+    """A line is named by a path, and keeps that name when the agent moves, archives or packs the file."""
+    path, id = transcript.path, transcript.id
+    lines = map(Path, work.lines_named(workspace.store, id) if is_unique(id) else ())
+    same = (line for line in lines if format.id_of(line) == id and format.owns(line) and format.owns(path))
+    return str(next(same, path))
 
 
 def in_unicode(name: str) -> str:

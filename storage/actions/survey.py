@@ -50,11 +50,15 @@ class Survey:
         found = {file.path: file for file in self.in_folders}
         stubs = {path for path, entry in self.catalogued.items() if entry.empty}
         present = {file.session for file in self.in_folders if is_unique(file.session) and file.path not in stubs}
+        sizes = {file.path.rpartition(os.sep)[2]: file.stamp[0] for file in self.in_folders}
         for path, stored in self.stored.items():
             if stored.session and path not in found:
                 stamp = stamp_of(path)
                 # The agent may have moved the session, or gone on with it in another file.
-                if stored.session not in present or (stamp and not FORMATS[stored.format].owns(Path(path))):
+                # A shorter file of the same name is not this one moved.
+                size = stored.stamp[0]
+                superseded = stored.session in present and sizes.get(path.rpartition(os.sep)[2], size) >= size
+                if not superseded or (stamp and not FORMATS[stored.format].owns(Path(path))):
                     found[path] = Found(path, stored.format, stored.session, stamp or stored.stamp, not stamp)
         wanted = [file for file in found.values() if not self.unwanted.forgotten(file.path, file.session)]
         return sorted(wanted, key=lambda file: file.stamp[1], reverse=True)

@@ -104,6 +104,10 @@ class Format(ABC):
     def hand_over(self, source: Transcript, target: Transcript) -> None:  # noqa: B027
         """Copy what the agent keeps by session id. It may run twice."""
 
+    def ancestors(self, path: Path) -> list[Path]:
+        """The files that this one reads the start of its history from."""
+        return []
+
     def side_files(self, path: Path) -> Iterator[Path]:
         """Files that belong to a session, such as long tool output."""
         return iter(())

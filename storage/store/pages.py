@@ -3,6 +3,7 @@
 Leaving positions to the page's own text keeps the index small, and makes paths and phrases match exactly.
 """
 
+import re
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -19,6 +20,7 @@ from storage.store.words import Query, terms
 
 PAGE = 2**17  # Characters.
 BATCH = 4  # Pages in one transaction.
+_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")  # Its last letter would join the word after it.
 
 
 class Passage(Struct, array_like=True, gc=False):
@@ -36,6 +38,7 @@ class Passage(Struct, array_like=True, gc=False):
     def of(cls, row: Row) -> "Passage":
         text = row.whole
         text = text if row.said in text else f"{text}\n{row.said}"
+        text = _COLOUR.sub("", text) if "\x1b" in text else text
         return cls(row.number, row.kind, row.tool.name if row.tool else "", bool(row.said), row.label, row.time, text)
 
     def outline(self) -> Row:

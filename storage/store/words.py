@@ -72,9 +72,9 @@ class Query:
     def __init__(self, text: str) -> None:
         self.parts: list[Part] = []
         for phrase, closing, bare in _PART.findall(text.encode(errors="replace").decode().casefold()):
-            pieces = [bare.strip("*").rstrip("?!,;") or bare] if bare else phrase.split()
+            pieces = [bare.strip("*").rstrip("?!,;？！，；。") or bare] if bare else phrase.split()
             if pieces:
-                pattern = _sequence([re.escape(piece) for piece in pieces], r"[\W_]{1,80}?")
+                pattern = _sequence([re.sub("['’]", "['’]", re.escape(piece)) for piece in pieces], r"[\W_]{1,80}?")
                 self.parts.append(Part(pattern, _words(" ".join(pieces)), len(closing) != 1))
         self._together = _sequence([part.pattern.pattern for part in self.parts], r"\w{0,20}+\W{1,20}?")
 

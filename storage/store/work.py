@@ -81,6 +81,13 @@ def versions_of(store: Store, draft: str) -> list[Version]:
     return [Version(time, label, decoded(store, body, Draft)) for time, label, body in rows]
 
 
+def lines_named(store: Store, session: str) -> list[str]:
+    """The lines that the user has worked on and whose path holds this id, the earliest first."""
+    sql = "SELECT line FROM {} WHERE instr(line, ?) ORDER BY rowid"
+    rows = [row for table in ("choices", "operations") for row in store.query(sql.format(table), [session])]
+    return list(dict.fromkeys(line for (line,) in rows))
+
+
 def choices_of(store: Store, line: str) -> Choices:
     rows = store.query("SELECT body FROM choices WHERE line = ?", [line])
     return decoded(store, rows[0][0], Choices) if rows else Choices()

@@ -107,13 +107,16 @@ class Codex(Format):
         if (name := names.get(source.id)) and not names.get(target.id):
             home.give_name(home.own(), target.id, name, target.updated)
 
-    def side_files(self, path: Path) -> Iterator[Path]:
-        """The files that it was forked from, and those that its thread was in before a revert."""
+    def ancestors(self, path: Path) -> list[Path]:
         from storage.formats.codex.rollout import Rollout
 
-        found: list[Path] = []
         with suppress(OSError, NinefoldError), path.open("rb") as stream:
-            found += Rollout(path, stream).ancestors
+            return list(Rollout(path, stream).ancestors)
+        return []
+
+    def side_files(self, path: Path) -> Iterator[Path]:
+        """The files that it was forked from, and those that its thread was in before a revert."""
+        found = self.ancestors(path)
         if (name := home.NAME.fullmatch(path.name)) and name["rollout"]:
             found += [other for other in home.neighbours(path) if self.id_of(other) == name["thread"]]
         return (file for file in dict.fromkeys(found) if file != path)

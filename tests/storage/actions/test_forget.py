@@ -1,6 +1,7 @@
 import sqlite3
 from contextlib import closing
 
+import pytest
 import zstandard
 
 from storage.actions.sync import sync_session
@@ -161,3 +162,54 @@ def test_what_was_stored_before_its_project_was_excluded_can_be_erased(home, wor
     assert len(run("forget", "--excluded", "--yes")["forgotten"]) == 2
     assert not traces(workspace.store)
     assert [hit["session"] for hit in run("search", "ferns")] == [kept.id]
+
+
+@pytest.mark.parametrize("how", ["by a hook", "by a draft", "and rebuilt", "and emptied"])
+def test_an_excluded_session_is_erased_however_it_was_stored(home, workspace, how):
+    session = ClaudeSession(home, "secret").turn(SECRET)
+    if how == "by a hook":
+        sync_session(workspace, session.path)
+    else:
+        run("compact", session.id) if how == "by a draft" else run("sync")
+    if how == "and emptied":
+        session.path.write_bytes(b"")
+        run("sync")
+    config_file().parent.mkdir(parents=True, exist_ok=True)
+    config_file().write_text('exclude = ["secret"]')
+    if how == "and rebuilt":
+        run("sync", "--rebuild")
+    assert traces(workspace.store)
+    run("forget", "--excluded", "--yes")
+    assert not traces(workspace.store)
+
+
+def test_a_fork_that_no_sync_has_seen_does_not_bring_its_parent_back(home, workspace):
+    parent = CodexSession(paginated=True).turn(SECRET)
+    before, after = (CodexSession(paginated=True, parent=parent).turn("Another way") for _ in range(2))
+    for session in (parent, before):
+        session.write(home / ".codex")
+    run("compact", before.id)
+    assert {each["session"] for each in run("forget", parent.id, "--yes")["forgotten"]} == {parent.id, before.id}
+    after.write(home / ".codex")
+    assert run("list") == run("search", SECRET) == []
+    assert not traces(workspace.store)
+    assert parent.id in refusal("forget", before.id, "--undo")
+    run("forget", parent.id, "--undo")
+    assert {entry["session"] for entry in run("list")} == {parent.id, after.id}
+
+
+def test_pins_made_before_a_session_was_moved_go_too(home, workspace):
+    session = CodexSession().turn(SECRET)
+    path = session.write(home / ".codex")
+    run("pin", session.id, 1)
+    path.unlink()
+    session.write(home / ".codex", "archived_sessions")
+    assert traces(workspace.store)
+    run("forget", session.id, "--yes")
+    assert not traces(workspace.store)
+
+
+def test_searching_a_forgotten_session_says_why_it_cannot(home):
+    session = shop_session(home)
+    run("forget", session.id, "--yes")
+    assert "forgotten or excluded" in refusal("search", "rounding", "--session", session.id)

@@ -158,3 +158,10 @@ def test_a_session_whose_title_matches_comes_first(home):
 def test_a_snippet_leads_in_briefly_with_wide_characters(home):
     ClaudeSession(home).user("很" * 100 + "舍入")
     assert run("search", "舍入")[0]["snippet"] == "…" + "很" * 10 + "舍入"
+
+
+@pytest.mark.parametrize("query", ["failed", '"FAILED test_cart"', "don't", "it’s", "舍入？"])
+def test_colour_codes_and_the_shape_of_punctuation_do_not_hide_a_match(home, query):
+    output = "\x1b[1;31mFAILED\x1b[0m test_cart: don’t round, it's 舍入错误"
+    ClaudeSession(home).user("Run them").run("pytest", output)
+    assert numbers(query) == [2]

@@ -264,3 +264,56 @@ def test_a_stub_with_the_same_id_does_not_hide_the_session(home):
     session.path.unlink()
     assert [entry["path"] for entry in run("list")] == [str(session.path)]
     assert [restored["path"] for restored in run("restore", "--all")] == [str(session.path)]
+
+
+@pytest.mark.parametrize("pattern", ["~/clients", "~/clients/sh*"])
+def test_a_project_can_be_excluded_through_a_link(home, pattern):
+    ClaudeSession(home.resolve(), "disk/shop").turn("The merger")
+    (home / "clients").symlink_to(home / "disk")
+    exclude(pattern)
+    assert run("sync")["stored"] == 0
+
+
+def test_a_shorter_file_with_the_same_id_does_not_hide_a_deleted_session(home):
+    session = shop_session(home)
+    run("sync")
+    data = session.path.read_bytes()
+    ClaudeSession(home, "other", path=session.path.parent.with_name("other") / session.path.name).turn("Go on")
+    session.path.unlink()
+    assert [hit["path"] for hit in run("search", "changelog")] == [str(session.path)]
+    run("restore", "--all")
+    assert session.path.read_bytes() == data
+
+
+@pytest.mark.parametrize("how", ["archived", "packed"])
+def test_a_session_that_its_agent_moves_keeps_its_pins_drops_and_log(home, how):
+    session = CodexSession().turn("Staging is heron-7").turn("The merger").prompt("List them")
+    session.run("ls", "\n".join(f"file {number}" for number in range(4000))).reply("Listed.")
+    path = session.write(home / ".codex")
+    run("pin", session.id, 1)
+    run("drop", session.id, 3)
+    run("accept", run("compact", session.id)["draft"])
+    pins, log = run("pin", session.id), run("log", session.id)
+    if how == "archived":
+        session.write(home / ".codex", "archived_sessions")
+    else:
+        path.with_suffix(".jsonl.zst").write_bytes(zstandard.compress(session.data))
+    path.unlink()
+    assert run("pin", session.id) == pins
+    assert len(run("log", session.id)) == len(log) == 1
+    draft = run("compact", session.id)
+    assert "merger" not in json.dumps(draft["messages"])
+    made = run("accept", draft["draft"])
+    assert run("rollback", made["session"])["path"] == run("show", session.id)["path"] != str(path)
+
+
+def test_a_file_with_only_a_title_is_excluded_with_its_project(home, workspace):
+    exclude("secret")
+    stubs = {}
+    for project in ("secret", "shop"):
+        ClaudeSession(home, project).turn("Hello")
+        stubs[project] = ClaudeSession(home, project).raw({"type": "summary", "summary": "The merger", "leafUuid": "a"})
+    run("sync")
+    assert [project for project, stub in stubs.items() if sources.latest(workspace.store, stub.path)] == ["shop"]
+    exclude("shop")
+    assert len(run("forget", "--excluded", "--yes")["forgotten"]) == 2

@@ -238,3 +238,13 @@ def test_a_failure_adds_nothing_and_leaves_a_line_without_conversation_text(home
     assert hook(path, "before") == hook(path) == ""
     other.close()
     assert ["failed" in line and RULE not in line for line in log()] == [True, True]
+
+
+@pytest.mark.parametrize("pin", ["heron " * 1_650, "heron " * 6_000, "🎉 " * 9_000], ids=["near", "far", "wide"])
+def test_a_pin_past_the_cap_takes_the_room_that_is_left(home, pin):
+    session = shop_session(home)
+    cli.run("pin", session.id, "--note", f"First {pin} last")
+    for moment, room in (("before", 4_950), ("after", 9_900)):
+        text = hook(session.path, moment)
+        assert room - 300 < len(text.encode("utf-16-le")) // 2 <= room
+        assert all(part in text for part in ("First", "characters left out", " last", RULE))

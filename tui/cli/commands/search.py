@@ -3,6 +3,7 @@ from itertools import groupby
 
 import click
 
+from ninefold.errors import NinefoldError
 from ninefold.text import one_line
 from storage.actions.browse import Filter
 from storage.actions.find import find_session
@@ -38,7 +39,8 @@ def command(words: tuple[str, ...], filter: Filter, session: str | None, limit: 
     if path and path.exists():
         from storage.actions.sync import sync_session
 
-        sync_session(workspace, path)  # It may be from outside the agents' folders.
+        if not sync_session(workspace, path):  # It may be from outside the agents' folders.
+            raise NinefoldError(f"{path} is forgotten or excluded, so it has no index.", "Open it and press `/`.")
     survey = Survey(workspace)
     survey = caught_up(survey, pending(survey, side_files=False))
     line = entry.line if (entry := survey.catalogued.get(str(path))) else None
