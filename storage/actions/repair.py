@@ -7,7 +7,8 @@ from ninefold.compaction.draft import Fate, Options
 from ninefold.compaction.fates import trim_fates
 from ninefold.conversation.rows import Kind
 from ninefold.tokens.counter import counter_for
-from storage.actions.review import Review, fitting_budget, start_review
+from storage.actions.drafting import fitting_budget
+from storage.actions.review import Review, start_review
 from storage.session import Session
 from storage.store import work
 from storage.store.work import Basis

@@ -1,4 +1,4 @@
-"""Makes a draft, and everything that the user can do to it before accepting."""
+"""Opens a draft, and does everything that the user can do to it before accepting."""
 
 import os
 import re
@@ -9,9 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from ninefold.check.finding import Finding
-from ninefold.compaction.choices import Choices
-from ninefold.compaction.compact import compact, section
-from ninefold.compaction.draft import OFFLINE, Draft, Fate, Options, Section
+from ninefold.compaction.draft import Draft, Fate, Options, Section
 from ninefold.compaction.edits import slot
 from ninefold.compaction.files import has_changed
 from ninefold.compaction.preview import Preview
@@ -22,9 +20,9 @@ from ninefold.text import well_formed
 from ninefold.tokens.meter import measure
 from storage.actions import choose, lasting
 from storage.actions.dismiss import dismiss
+from storage.actions.drafting import drafted, redrafted
 from storage.actions.line import based
 from storage.actions.load import in_unicode, keep_session, load_session
-from storage.actions.pins import carry_pins
 from storage.actions.surround import recorded_project, surroundings_of
 from storage.session import Session
 from storage.store import operations, work
@@ -33,7 +31,6 @@ from storage.workspace import Workspace
 
 PRESENT = Basis()
 _CITING = re.compile(r"(?m)^(?:- )?#(\d{1,9})\b")
-HEADROOM = 0.85
 
 
 class Review:
@@ -147,7 +144,8 @@ class Review:
         choices = choose.choices_in(self.workspace, self.session)
         choose.mark_dropped(choices, self.session, rows, dropped)
         # Drafting is slow, so it comes before the one transaction.
-        new, label = self._redrafted(choices, self.draft.options, chosen | dict.fromkeys(() if dropped else ids, fate))
+        chosen |= dict.fromkeys(() if dropped else ids, fate)
+        new, label = redrafted(self.workspace, self.session, self.saved, choices, self.draft.options, chosen)
         with self.workspace.store.write():
             choose.drop(self.workspace, self.session, rows, dropped)
             self._store(new, label)
@@ -158,7 +156,8 @@ class Review:
         self.save()
         self.session = session or self.session
         choices = choose.choices_in(self.workspace, self.session)
-        self.adopt(*self._redrafted(choices, options or self.draft.options, self.draft.chosen))
+        options = options or self.draft.options
+        self.adopt(*redrafted(self.workspace, self.session, self.saved, choices, options, self.draft.chosen))
 
     def adopt(self, draft: Draft, label: str = "") -> None:
         """Put another draft in this one's place. With a label, the present one stays available as a version."""
@@ -181,24 +180,6 @@ class Review:
             work.save_draft(self.workspace.store, replace(self.saved, draft=copy))
         self.saved.draft = copy
 
-    def _redrafted(self, choices: Choices, options: Options, chosen: dict[str, Fate]) -> tuple[Draft, str]:
-        """The new draft, and a label if the present one is worth keeping as a version."""
-        old, choices = self.draft, lasting.in_force(choices, self.session)
-        new = _drafted(self.workspace, self.session, self.saved, options, choices, chosen)
-        written = {item.title: item for item in old.sections if item.author not in (OFFLINE, "agent")}
-        # A model's text is worth keeping only while it covers the same history, and nothing that is now dropped.
-        holds = new.fingerprint == old.fingerprint and new.choices == old.choices
-        for index, item in enumerate(new.sections):
-            if holds and (earlier := written.get(item.title)):
-                new.sections[index] = replace(section(item.title, earlier.generated, choices), author=earlier.author)
-        if written and not holds:
-            new.notices.append("The model's text was for another history, so the offline text is back.")
-        for item, earlier in zip(new.editable, old.editable, strict=False):
-            lasting.keep_layout(item, earlier)
-        switched_off = {item.key for item in old.attachments if not item.enabled}
-        new.attachments = [replace(item, enabled=item.key not in switched_off) for item in new.attachments]
-        return new, "before refreshing" if new.fingerprint != old.fingerprint or (written and not holds) else ""
-
     def _look(self) -> None:
         conversation = based(self.workspace, self.session, self.saved.basis)
         choices = choose.choices_in(self.workspace, self.session)
@@ -217,15 +198,10 @@ def start_review(
     allowed = in_unicode(str(project.resolve())) if project else ""
     saved = SavedDraft(os.urandom(4).hex(), session.line, str(session.path), Draft(options, "", ""), basis, allowed)
     choices = lasting.in_force(choose.choices_in(workspace, session), session)
-    saved.draft = _drafted(workspace, session, saved, options, choices, {})
+    saved.draft = drafted(workspace, session, saved, options, choices, {})
     keep_session(workspace, session)
     work.save_draft(workspace.store, saved)
     return Review(workspace, session, saved)
-
-
-def fitting_budget(session: Session) -> int:
-    """For the history. A context trimmed to the very line would be compacted again after one turn."""
-    return max(1, int(session.limits.compact_at * HEADROOM) - session.meter.overhead)
 
 
 def open_review(workspace: Workspace, name: str) -> Review:
@@ -249,20 +225,3 @@ def continue_review(workspace: Workspace, session: Session, options: Options) ->
     if review and review.staleness():
         review.refresh()
     return review or start_review(workspace, session, options)
-
-
-def _drafted(
-    workspace: Workspace,
-    session: Session,
-    saved: SavedDraft,
-    options: Options,
-    choices: Choices,
-    chosen: dict[str, Fate],
-) -> Draft:
-    surroundings = surroundings_of(session, choices, saved.project)
-    conversation = based(workspace, session, saved.basis)
-    draft = compact(conversation, replace(options, focus=well_formed(options.focus)), choices, surroundings, chosen)
-    # Going back restores a context as it was.
-    if options.template in ("trim", "repair") and not (saved.basis.undo or saved.basis.reverse):
-        carry_pins(draft, conversation, choices)
-    return draft

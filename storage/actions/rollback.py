@@ -97,7 +97,8 @@ def _restore(workspace: Workspace, source: Kept, step: Step, turns: list[Row], f
     tokens = session.meter.overhead + counter_for(session.conversation.model).rows(rows)
     if force or tokens < limit:
         return move_to_new(workspace, source, rows, step, _fate_of(turns, session, carry))
-    from storage.actions.review import fitting_budget, start_review  # The summariser is seldom needed here.
+    from storage.actions.drafting import fitting_budget  # The summariser is seldom needed here.
+    from storage.actions.review import start_review
 
     review = start_review(workspace, session, Options("trim", fitting_budget(session)), basis=basis)
     if review.overflows:  # The prose alone is too much.
