@@ -1,7 +1,7 @@
 """Erases a session's whole line from the store, and keeps it from being stored again."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -55,6 +55,8 @@ def doomed(workspace: Workspace, *paths: Path) -> Doomed:
         for ancestor in FORMATS[file.format].ancestors(Path(file.path)):
             forks[str(ancestor.resolve())].append(file.path)
     earlier: set[str] = set()  # Paths that sessions had before they were moved, which may still name their lines.
+    stored = set(map(Path, survey.stored))
+    beside = {Path(side) for owner, side in owned if Path(side).is_relative_to(Path(owner).with_suffix(""))}
     line: dict[str, str] = {}
     waiting = list(map(str, paths))
     for member in waiting:
@@ -67,8 +69,8 @@ def doomed(workspace: Workspace, *paths: Path) -> Doomed:
         log = [operation for name in names for operation in operations.of_line(store, name)]
         waiting += [side.path for operation in log for side in (operation.source, operation.target)]
         waiting += copies[id] + forks[member]
+        waiting += [str(side) for side in _subagents(workspace, Path(member), stored) if side not in beside]
     sides = {side for owner, side in owned if owner in line} - apart
-    sides |= {side for member in line for side in _subagents(workspace, Path(member))}
     return Doomed(line, sorted(sides.difference(line)), tuple(earlier))
 
 
@@ -105,7 +107,10 @@ def remember(workspace: Workspace, path: Path) -> bool:
         parent = session.format.id_of(ancestor)
         raise NinefoldError(f"It reads its history from {parent}, which is forgotten.", "Undo that one first.")
     sides = [str(side.resolve()) for side in session.format.side_files(path)]
-    names = _names(Doomed({str(path): session.format.id_of(path)}, [*sides, *_subagents(workspace, path)]))
+    family = [path]
+    for member in family:
+        family += [side for side in _subagents(workspace, member) if side not in family]
+    names = _names(Doomed({str(member): session.format.id_of(member) for member in family}, sides))
     with workspace.store.write() as db:
         return bool(db.conn.executemany("DELETE FROM forgotten WHERE name = ?", [[name] for name in names]).rowcount)
 
@@ -119,10 +124,13 @@ def _lines(workspace: Workspace, id: str) -> list[str]:
     return [line for line in lines if any(format.id_of(Path(line)) == id for format in FORMATS.values())]
 
 
-def _subagents(workspace: Workspace, path: Path) -> Iterator[str]:
+def _subagents(workspace: Workspace, path: Path, stored: Collection[Path] = ()) -> Iterator[Path]:
     """Some agents keep these among the sessions, and not with the side files."""
     with suppress(NinefoldError):  # A session that cannot be read can still be forgotten.
         session = load_session(workspace, path)
-        for row in session.conversation.rows:
-            if row.tool and row.tool.act is Act.DELEGATE and (side := session.format.subagent(session.transcript, row)):
-                yield str(side.resolve())
+        calls = (row for row in session.conversation.rows if row.tool and row.tool.act is Act.DELEGATE)
+        for side in dict.fromkeys(session.format.subagent(session.transcript, call, stored) for call in calls):
+            with suppress(NinefoldError):
+                # A call can also name a session that it did not start.
+                if side and load_session(workspace, side, skim=True).transcript.subagent:
+                    yield side.resolve()

@@ -1,7 +1,7 @@
 """What ninefold needs to know about an agent. Supporting another one means one more subclass."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -112,6 +112,6 @@ class Format(ABC):
         """Files that belong to a session, such as long tool output."""
         return iter(())
 
-    def subagent(self, transcript: Transcript, call: Row) -> Path | None:
-        """The transcript of the agent that this call started."""
+    def subagent(self, transcript: Transcript, call: Row, stored: Collection[Path] = ()) -> Path | None:
+        """The transcript of the agent that this call started. It may be among the `stored` files that are gone."""
         return None

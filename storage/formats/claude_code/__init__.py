@@ -4,7 +4,7 @@ import os
 import re
 import shlex
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -115,14 +115,14 @@ class ClaudeCode(Format):
     def side_files(self, path: Path) -> Iterator[Path]:
         return (side for side in path.with_suffix("").rglob("*") if side.is_file() and not side.is_symlink())
 
-    def subagent(self, transcript: Transcript, call: Row) -> Path | None:
+    def subagent(self, transcript: Transcript, call: Row, stored: Collection[Path] = ()) -> Path | None:
         folder = transcript.path.with_suffix("") / "subagents"
         for meta in folder.glob("*.meta.json"):
             if _json(meta).get("toolUseId") == call.blocks[0].get("id"):
                 return meta.with_name(meta.name.removesuffix(".meta.json") + ".jsonl")
         named = re.search(r"agentId: (\w+)", call.tool.output if call.tool else "")
         places = [place / f"agent-{named[1]}.jsonl" for place in (folder, transcript.path.parent)] if named else []
-        return next((place for place in places if place.is_file()), None)
+        return next((place for place in places if place.is_file() or place in stored), None)
 
 
 def _named(transcript: Transcript) -> Transcript:

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -121,11 +121,11 @@ class Codex(Format):
             found += [other for other in home.neighbours(path) if self.id_of(other) == name["thread"]]
         return (file for file in dict.fromkeys(found) if file != path)
 
-    def subagent(self, transcript: Transcript, call: Row) -> Path | None:
+    def subagent(self, transcript: Transcript, call: Row, stored: Collection[Path] = ()) -> Path | None:
         if not call.tool or call.tool.act is not Act.DELEGATE:
             return None
         ids = home.UUID.findall(f"{call.tool.agent} {call.tool.output[:500]} {call.input[:500]}")
-        places = {self.id_of(path): path for path in home.neighbours(transcript.path)} if ids else {}
+        places = {self.id_of(path): path for path in (*stored, *home.neighbours(transcript.path))} if ids else {}
         return next((places[id] for id in ids if id in places), None)
 
 

@@ -1,3 +1,4 @@
+import shutil
 import sqlite3
 from contextlib import closing
 
@@ -213,3 +214,32 @@ def test_searching_a_forgotten_session_says_why_it_cannot(home):
     session = shop_session(home)
     run("forget", session.id, "--yes")
     assert "forgotten or excluded" in refusal("search", "rounding", "--session", session.id)
+
+
+def test_the_subagent_of_a_deleted_session_goes_too(home, workspace):
+    session = ClaudeSession(home).user("Delegate").call("Task", {"prompt": "Look"}, "Done. agentId: a1b2c3")
+    ClaudeSession(home, path=session.path.with_name("agent-a1b2c3.jsonl")).user(SECRET, isSidechain=True)
+    run("sync")
+    shutil.rmtree(home / ".claude")
+    run("forget", session.id, "--yes")
+    assert not traces(workspace.store)
+
+
+@pytest.mark.parametrize("deleted", [False, True])
+def test_subagents_go_at_any_depth_but_not_a_session_that_a_call_only_names(home, workspace, deleted):
+    other = CodexSession().turn("Water the ferns")
+    inner, outer = (CodexSession(source={"subagent": {}}).turn(SECRET) for _ in range(2))
+    session = CodexSession().prompt("Delegate")
+    for caller, called in ((session, outer), (outer, inner), (session, other)):
+        caller.call("spawn_agent", {"message": "Look"}, f'{{"agent_id": "{called.id}"}}')
+    for each in (other, inner, outer, session):
+        each.write(home / ".codex")
+    run("sync")
+    if deleted:
+        shutil.rmtree(home / ".codex")
+    run("forget", session.id, "--yes")
+    assert not traces(workspace.store)
+    assert run("search", "ferns")
+    if not deleted:
+        run("forget", session.id, "--undo")
+        assert {hit["session"] for hit in run("search", SECRET)} == {inner.id, outer.id}
