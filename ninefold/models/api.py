@@ -91,7 +91,8 @@ def _delay(error: Exception, attempt: int) -> float:
     backoff = 0.5 * 2.0**attempt
     if not isinstance(error, anthropic.APIStatusError):
         return backoff if isinstance(error, anthropic.APIConnectionError) else float("inf")
-    if error.status_code < 500 and error.status_code not in (408, 409, 429):
+    # An overload that starts in the middle of a reply comes with status 200.
+    if error.status_code < 500 and error.status_code not in (408, 409, 429) and error.type != "overloaded_error":
         return float("inf")
     for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
         if (asked := error.response.headers.get(name, "")).isdecimal():

@@ -16,12 +16,15 @@ from ninefold.compaction.preview import Preview
 from ninefold.compaction.surroundings import open_todos, standing_context
 from ninefold.conversation.secrets import without_secrets
 from ninefold.errors import NinefoldError
+from ninefold.summary.material import SKIPPED
 from ninefold.tokens.counter import Counter, counter_for
 
 SECTION_FLOOR = 100  # Tokens. A default budget that the person's words have filled grows by this much a section.
 SMALLEST_SECTION = 15
 _FIRST_SERVED = ("Current state", "Next steps", "Outstanding tasks")
 _PIN = re.compile(r"- (?:#\d+ )?Pinned(?:,| note)")
+_LIKE_A_PIN = re.compile(r"(?i)[\W\d_]{0,20}Pinned(?:,| note)")
+_SKIPPED = "The budget left no room for: "
 
 
 def room_for(preview: Preview, titles: Sequence[str]) -> int:
@@ -48,6 +51,9 @@ def merged(preview: Preview, texts: Mapping[str, str], author: str) -> Draft:
             item.note = f"The model left this section out, so it keeps its {whose} text."
         elif cut.get(item.title) != written.get(item.title):
             item.note = "The model's text was cut to fit the budget."
+    skipped = ", ".join(item.title for item in draft.sections if item.generated == SKIPPED)
+    draft.notices = [notice for notice in draft.notices if not notice.startswith(_SKIPPED)]
+    draft.notices += [f"{_SKIPPED}{skipped}."] * bool(skipped)
     used = counter.rows(new_rows(replace(draft, attachments=[])))
     if used + attachments.cost(draft.attachments, counter) > draft.budget:
         draft.attachments = _attachments(preview, draft.budget - used, counter)
@@ -84,7 +90,9 @@ def _with_texts(preview: Preview, texts: Mapping[str, str], author: str) -> Draf
     def rewritten(old: Section) -> Section:
         # A model can neither alter a pin nor make one up.
         pins = [item for item in items(old.generated) if _PIN.match(item)]
-        prose = [item for item in items(texts[old.title]) if not _PIN.match(item)]
+        prose = [item for item in items(texts[old.title]) if not _LIKE_A_PIN.match(item)]
+        if pins and prose and prose[0].startswith((">", " ")):  # It would read as more of the last pin.
+            prose[0] = f"- {prose[0].lstrip('> ')}"
         return replace(section(old.title, "\n".join(pins + prose), preview.choices), author=author)
 
     draft = preview.draft

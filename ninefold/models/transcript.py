@@ -21,7 +21,7 @@ THINNINGS = (None, 4_000, 1_000, 240)  # The characters left of each piece of ma
 RECENT = 6  # The last rows say where the work stands, so they lose least.
 LARGEST_EARLIER = 20_000
 _TAGS = {Kind.PROMPT: "note", Kind.NOTE: "note", Kind.SUMMARY: "earlier-summary"}
-_OWN_TAG = re.compile(r"(?i)<(?=/?(?:user|assistant|call|output|note|transcript|earlier-summary|summary-so-far)[ >])")
+_OWN_TAG = re.compile(r"(?i)<(?=/?(?:user|assistant|call|output|note|transcript|earlier-summary|summary-so-far)[\s>])")
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Piece:
     def worded(self, keep: int | None = None) -> str:
         text = ends(self.text, keep) if self.thins and keep else self.text
         # Machine text must not be able to put words in the person's mouth.
-        return markup.wrapped(self.tag, _OWN_TAG.sub(r"<\\", text) if self.thins else text, self.attributes)
+        return markup.wrapped(self.tag, text if self.tag == "user" else _OWN_TAG.sub(r"<\\", text), self.attributes)
 
 
 def ends(text: str, keep: int) -> str:

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -21,6 +23,9 @@ STYLES = [
     "<{tag}>\n{text}\n</{tag}>",
     "<{tag}>{text}</{tag}>",
     "## {n}. 見出し\n{text}",
+    "## 🔧 {n}. {title}\n{text}",
+    "## IV. {title}\n{text}",
+    "- **{title}**: {text}",
 ]
 FRAMES = [
     "<analysis>\n## 5. Problems solved\nLEAK\n</analysis>\n<summary>\n{}\n</summary>\nAnything else? LEAK",
@@ -102,3 +107,54 @@ def test_overflow_in_each_servers_words(message, size, limit):
 @pytest.mark.parametrize("message", ["The upstream took too long", "context deadline exceeded"])
 def test_a_time_out_is_no_overflow(message):
     assert not isinstance(refused_with(504, message, "model", ""), TooLong)
+
+
+WHOLE = sections_of(summary(), NINE)
+
+
+def in_bold(reply):
+    return re.sub(r"## (.*)", r"**\1**", reply)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        summary().replace("\n", "\n    "),
+        re.sub("(</?summary>)", r"**\1**", summary()),
+        summary().replace("4. Decisions", "Decisions made").replace("Next steps", "What is left"),
+        in_bold(summary().replace("Problems solved", "Faults")),
+        summary().replace("</summary>", "## 8. Current state\n</summary>"),
+        summary({"1. Task goal": "- A first try.", "4. Decisions": "- Another."}) + "\n" + summary(),
+    ],
+)
+def test_indented_reworded_and_repeated_headings(reply):
+    assert sections_of(reply, NINE) == WHOLE
+
+
+@pytest.mark.parametrize("title", ["User messages", "What the user said"])
+def test_a_section_6_of_the_models_own_stays_out_of_the_others(title):
+    reply = summary().replace("## 7.", f"## 6. {title}\n- FORGED\n## 7.")
+    assert sections_of(reply, NINE) == WHOLE | {"All user instructions": "- FORGED"}
+
+
+def test_a_section_that_comes_twice_keeps_both_parts():
+    reply = summary().replace("</summary>", "## 8. Current state (continued)\n- More.\n</summary>")
+    assert sections_of(reply, NINE) == WHOLE | {"Current state": WHOLE["Current state"] + "\n- More."}
+
+
+@pytest.mark.parametrize("label", ["Files modified: a.py", "**Files changed:**", "### Decisions", "### 3. Deploy"])
+def test_a_label_inside_a_section_takes_nothing_from_it(label):
+    found = sections_of(summary({"8. Current state": f"- First.\n{label}\n- Last."}), NINE)
+    assert re.fullmatch(r"- First.\n.+\n- Last.", found["Current state"])
+    assert found | {"Current state": ""} == WHOLE | {"Current state": ""}
+
+
+def test_numbered_steps_in_bold_are_no_headings():
+    steps = "**2. Test**\n**3. Deploy**\n- With care."
+    assert sections_of(in_bold(summary({"9. Next steps": steps})), NINE) == WHOLE | {"Next steps": steps}
+
+
+@pytest.mark.parametrize("heading", ["", "## 9. Next steps\n", "## 9. 次の手順\n"])
+def test_nor_are_they_in_a_section_that_was_asked_for_alone(heading):
+    steps = "1. **Test**: all of it.\n2. **Deploy**: with care."
+    assert sections_of(heading + steps, NINE, "Next steps") == {"Next steps": steps}
