@@ -25,6 +25,7 @@ from ninefold.models.catalogue import DEFAULT_MODEL
 from ninefold.models.merge import merged
 from ninefold.models.rewrite import plan_rewrite
 from ninefold.models.route import Usage
+from ninefold.text import well_formed
 from ninefold.tokens.meter import measure
 
 if TYPE_CHECKING:
@@ -59,8 +60,13 @@ def compact(
 
     It is offline unless `client` is given; then `model` writes the summary, and the offline one stands if that fails.
     """
-    summariser = Summariser(model, Options(template, budget, focus=focus), list(map(Pin, pins)), keep_turns, client)
+    summariser = Summariser(model, Options(template, budget, focus=focus), notes(pins), keep_turns, client)
     return summariser.compact(checked(messages))
+
+
+def notes(pins: Iterable[str]) -> list[Pin]:
+    """A string is one note, although it is iterable too."""
+    return [Pin(well_formed(text)) for text in ([pins] if isinstance(pins, str) else pins) if text.strip()]
 
 
 @dataclass
@@ -82,6 +88,8 @@ class Summariser:
             raise NinefoldError("The summary cannot be written through an asynchronous client.", step)
         if self.keep_turns < 0 or self.options.template not in ("nine", "brief"):
             raise NinefoldError("keep_turns or template is not valid.", 'Give 0 or more, and "nine" or "brief".')
+        if self.options.budget is not None and self.options.budget < 1:
+            raise NinefoldError("The budget is not a number of tokens.", "Give 1 or more, or leave it out.")
 
     def compact(self, messages: list[Message], limit: int | None = None) -> Compacted:
         """`limit` is the size that the result should stay well under."""
@@ -107,7 +115,10 @@ class Summariser:
         self._past, self._stand_in = past + recent, new
         result = checked(system + new + tail)
         summary, after = summary_text(preview.draft), self._count(result)
-        return Compacted(_typed(result), summary, before, after, preview.findings, preview.notices, usage, failure)
+        notices = list(preview.notices)
+        if any(message["role"] == "system" for message in recent):
+            notices.append("System messages from inside the history are not carried over. Pin those that still hold.")
+        return Compacted(_typed(result), summary, before, after, preview.findings, notices, usage, failure)
 
     def _conversation(self, past: list[Message], recent: list[Message]) -> Conversation:
         conversation = from_messages(past + recent, self.model)

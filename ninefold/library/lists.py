@@ -1,6 +1,8 @@
 """Lists of Messages API messages as callers hold them: with the SDK's objects in them, and not yet checked."""
 
+from base64 import b64encode
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
@@ -49,17 +51,22 @@ def count_tokens(messages: Messages, *, model: str = "", system: System = "", to
 
 
 def overhead_of(system: System, tools: object, model: str) -> int:
-    counter, listed = counter_for(model), plain(tools)
-    return counter.text(text_of(plain(system))) + (counter.text(msgspec.json.encode(listed).decode()) if listed else 0)
+    counter = counter_for(model)
+    prompt, listed = (plain(list(part) if isinstance(part, Iterator) else part) for part in (system, tools))
+    return counter.text(text_of(prompt)) + (counter.text(msgspec.json.encode(listed).decode()) if listed else 0)
 
 
 def plain(value: Any) -> Any:
-    """A copy as JSON values."""
+    """A copy as the JSON values that the SDK would send. An iterator is left unread, as it can be read only once."""
     if hasattr(value, "to_dict"):
-        return well_formed(value.to_dict(mode="json", exclude_none=True))
+        local = getattr(value, "__api_exclude__", ())
+        fields = value.to_dict(mode="json", exclude_none=True, warnings=False)
+        return well_formed({key: item for key, item in fields.items() if key not in local})
     if isinstance(value, Mapping):
         return {key: plain(item) for key, item in value.items()}
-    return list(map(plain, value)) if isinstance(value, list | tuple | Iterator) else well_formed(value)
+    if isinstance(value, Path):
+        return b64encode(value.read_bytes()).decode()
+    return list(map(plain, value)) if isinstance(value, list | tuple) else well_formed(value)
 
 
 def checked(messages: Messages) -> list[Message]:
@@ -91,15 +98,18 @@ def blocks_of(message: Message) -> list[Block]:
 def tail_start(messages: Sequence[Message], keep_turns: int = 0) -> int:
     """Where the part that has to stay last begins: a pending prompt, or a call with its result."""
     start = max((index + 1 for index, message in enumerate(messages) if message["role"] == "assistant"), default=0)
-    if start and any(block["type"].endswith("tool_use") for block in _open_calls(messages[start - 1])):
-        while start and messages[start - 1]["role"] == "assistant":
-            start -= 1
     prompts = [
         index
         for index, message in enumerate(messages[:start])
         if message["role"] == "user" and all(block["type"] != "tool_result" for block in blocks_of(message))
     ]
-    return prompts[-keep_turns:][0] if keep_turns and prompts else start
+    spans = _spans(messages, max(prompts, default=0))
+    if keep_turns and prompts:
+        start = prompts[-keep_turns:][0]
+    for call, result in sorted(spans, reverse=True):
+        if call < start <= result:
+            start = call
+    return start
 
 
 def without_thinking(messages: Iterable[Message]) -> list[Message]:
@@ -116,7 +126,18 @@ def without_thinking(messages: Iterable[Message]) -> list[Message]:
     return kept
 
 
-def _open_calls(message: Message) -> list[Block]:
-    """A server-side call has its result in the same message."""
-    answered = {block.get("tool_use_id") for block in blocks_of(message)}
-    return [block for block in blocks_of(message) if "id" in block and block["id"] not in answered]
+def _spans(messages: Sequence[Message], turn: int) -> list[tuple[int, int]]:
+    """Where each call's reply starts and where its result is. A server-side call may get that several replies later.
+
+    One that may still get its result reaches to the end. `turn` is where the last turn starts.
+    """
+    spans, waiting, reply = [], dict[str, tuple[str, int]](), 0
+    for index, message in enumerate(messages):
+        reply = reply if message["role"] == "assistant" else index + 1
+        for block in blocks_of(message):
+            if block["type"].endswith("tool_use"):
+                waiting[block.get("id", "")] = block["type"], reply
+            elif block.get("tool_use_id") in waiting:
+                spans.append((waiting.pop(block["tool_use_id"])[1], index))
+    still_open = [call for kind, call in waiting.values() if call >= (reply if kind == "tool_use" else turn)]
+    return spans + [(call, len(messages)) for call in still_open]

@@ -211,3 +211,77 @@ ninefold.compact([{"role": "user", "content": "Hi"}, {"role": "assistant", "cont
 assert {"anthropic", "sqlite3", "textual"}.isdisjoint(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], cwd=ROOT, check=True)
+
+
+def test_one_string_is_one_pin_and_a_budget_is_positive():
+    assert "> Prices are in cents." in ninefold.compact(talk(5), pins="Prices are in cents.").summary
+    assert "Pinned" not in ninefold.compact(talk(5), pins=[" "]).summary
+    with pytest.raises(ninefold.NinefoldError, match="budget"):
+        ninefold.compact(talk(5), budget=0)
+
+
+def test_what_the_sdk_takes_is_returned_as_the_sdk_would_send_it(tmp_path):
+    (picture := tmp_path / "a.png").write_bytes(bytes(3))
+    parsed = anthropic.types.ParsedTextBlock[dict](type="text", text="{}", parsed_output={"a": 1})
+    image = IMAGE | {"source": IMAGE["source"] | {"data": picture}}
+    messages = ninefold.compact([*talk(5), user("Parse"), assistant(parsed), user(image)], keep_turns=1).messages
+    assert messages[-2:] == [assistant(text("{}")), user(IMAGE)]
+
+
+def test_a_response_may_stand_for_its_message(client):
+    compactor, messages = ninefold.AutoCompactor(MODEL), [user("One")]
+    response = client.messages.create(model=MODEL, max_tokens=9, messages=messages)
+    for _ in range(3):
+        messages = compactor.fit([*messages, response, user("More")])
+    assert compactor.tokens(messages) == ninefold.count_tokens(messages)
+
+
+def test_content_that_can_be_read_only_once_is_refused_and_not_used_up():
+    message = {"role": "user", "content": iter([text("Hello")])}
+    with pytest.raises(ninefold.NinefoldError):
+        ninefold.AutoCompactor(MODEL).fit([message])
+    assert list(message["content"]) == [text("Hello")]
+
+
+@pytest.mark.parametrize("shape", ["running", "just ended", "a reply in two messages"])
+def test_no_result_is_parted_from_its_call(shape):
+    running = {"type": "server_tool_use", "id": "srvtoolu_1", "name": "code_execution", "input": {}}
+    ended = {"type": "code_execution_tool_result", "tool_use_id": "srvtoolu_1", "content": {"stdout": "1"}}
+    one, two = tool_use("run", command="a"), tool_use("run", command="b")
+    begun = [assistant(running, one), user(result(one, "1"))]
+    tail = {
+        "running": [*begun, assistant(two), user(result(two, "2"))],
+        "just ended": [*begun, assistant(ended, two), user(result(two, "2"))],
+        "a reply in two messages": [assistant(one), assistant(text("Wait.")), user(result(one, "1"))],
+    }[shape]
+    assert ninefold.compact([*talk(5), user("Go"), *tail]).messages[1:] == tail
+
+
+@pytest.mark.parametrize(
+    "block",
+    [
+        {"type": "document", "source": {"type": "text", "media_type": "text/plain", "data": PROSE * 90}},
+        {"type": "search_result", "source": "books", "title": "Ledger", "content": [text(PROSE * 90)]},
+    ],
+)
+def test_a_document_in_the_last_result_is_shortened_too(block):
+    call, compactor = tool_use("fetch", url="books"), ninefold.AutoCompactor(MODEL, window=4_000)
+    messages = compactor.fit([user("Go"), assistant(call), user(result(call, [block]))])
+    assert compactor.tokens(messages) < 4_000 and PROSE in json.dumps(messages[-1]) and not refusal(messages)
+
+
+def test_a_prompt_that_cannot_fit_costs_no_call(server, client):
+    with pytest.raises(ninefold.NinefoldError, match="does not fit"):
+        ninefold.AutoCompactor(MODEL, window=8_000, client=client).fit([*talk(9), user("word " * 9_000)])
+    assert server.requests == []
+
+
+def test_a_system_message_that_is_summarised_away_is_reported():
+    messages = [user("Hello"), {"role": "system", "content": "Name no prices."}, *talk(5)[1:]]
+    assert "System messages" in ninefold.compact(messages).notices[-1]
+
+
+def test_a_call_that_the_user_interrupted_is_summarised():
+    messages = [*talk(5), user("Build it"), assistant(tool_use("run", command="make")), user("No, stop.")]
+    compacted = ninefold.compact(messages).messages
+    assert compacted[-1] == messages[-1] and not refusal(compacted)
