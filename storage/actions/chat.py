@@ -1,6 +1,7 @@
 """A conversation with the Messages API. It is a session like any other, so it has a line, a log and rollbacks."""
 
 import os
+import re
 from collections.abc import Callable, Sequence
 from io import BytesIO
 from itertools import pairwise
@@ -10,10 +11,12 @@ from threading import Event
 from msgspec.structs import replace
 
 from ninefold.compaction.assemble import OPENING
+from ninefold.compaction.choices import Pin
 from ninefold.compaction.draft import Options
 from ninefold.conversation import markup
 from ninefold.conversation.messages import Message, copied
 from ninefold.conversation.rows import FROM_COMPACTION, Kind, Row
+from ninefold.conversation.shape import whole
 from ninefold.errors import NinefoldError
 from ninefold.library.fitting import SMALLEST_SUMMARY, fitting
 from ninefold.models.catalogue import DEFAULT_MODEL, longest_reply
@@ -34,11 +37,12 @@ from storage.files import write_atomically
 from storage.formats import jsonl
 from storage.formats.messages_api import MessagesApi, messages_of, system_prompt
 from storage.session import Session
-from storage.store.work import choices_of
+from storage.store.work import changing_choices, choices_of
 from storage.workspace import Workspace
 
 Tell = Callable[[str], None]
 CHATS = MessagesApi()
+COMMAND = re.compile(r"(?s)/([a-z]+)(?:\s+(.*))?")
 
 
 def turns_of(rows: Sequence[Row]) -> list[list[Row]]:
@@ -187,7 +191,7 @@ class Chat:
     def _ask(self, route: Route, on_text: OnText, cancel: Event) -> Answer:
         assert self.session
         settings = self.session.transcript.details["settings"]
-        longest = given if isinstance(given := settings.get("max_tokens"), int) else longest_reply(self.model)
+        longest = whole(settings.get("max_tokens")) or longest_reply(self.model)
         max_tokens = min(longest, max(SMALLEST_SUMMARY, self.limits.window - self.meter().total))
         system, tools = system_prompt(self.session.transcript), settings.get("tools") or []
         return route.ask(Request(self.model, self._messages(), max_tokens, system, tools), on_text, cancel)
@@ -210,7 +214,17 @@ class Chat:
             path = self._start(messages)
         session = load_session(self.workspace, path, session)
         keep_session(self.workspace, session)
+        if self.session and self.session.line != session.line:
+            self._hand_down(self.session, session)
         self._enter(session)
+
+    def _hand_down(self, source: Session, copy: Session) -> None:
+        """A copy starts a line of its own. Drops and rewordings are in its messages already; pins and edits follow."""
+        earlier = choices_of(self.workspace.store, source.line)
+        moved = {(pin.author, pin.text): pin for pin in map(Pin.of, copy.conversation.rows)}
+        with changing_choices(self.workspace.store, copy.line) as choices:
+            choices.pins = [moved.get((pin.author, pin.text), pin) if pin.row else pin for pin in earlier.pins]
+            choices.edits = earlier.edits
 
     def _start(self, messages: Sequence[Message]) -> Path:
         settings: dict[str, object] = {"system": self._system} if self._system else {}

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.claude_session import shop_session
-from tests.support.cli import invoke, number_of, refusal, run, sent
+from tests.support.cli import edit, invoke, number_of, refusal, run, sent
 from tests.support.messages_server import MessagesServer, Reply, text, texts_of, thinking, tool_use
 from tests.support.summaries import asks_for_summary, summary
 
@@ -129,3 +129,23 @@ def test_a_torn_line_costs_no_later_turn():
     path = Path(chat(["One", "Two"])["path"])
     path.write_bytes(path.read_bytes()[:-30])
     assert "Three" in sent(chat(["Three"], path)["path"])
+
+
+def test_a_pipe_tells_commands_from_messages_as_the_screen_does(server):
+    chat([" /undo", "    indented", "/etc/hosts is empty", "/quit", "Too late"])
+    assert texts_of(server.requests[-1])[::2] == [" /undo", "    indented", "/etc/hosts is empty"]
+    assert "start the line with a space" in invoke("chat", input="/history").stderr and len(server.requests) == 3
+
+
+def test_pins_and_hand_edits_follow_into_the_copy(server, tmp_path):
+    turns = [[{"role": "user", "content": prompt}, {"role": "assistant", "content": PROSE}] for prompt in prompts(20)]
+    body = {"max_tokens": 0, "messages": [message for turn in turns for message in turn]}
+    (source := tmp_path / "a.json").write_text(json.dumps(body))
+    run("pin", source, "--note", "Prices are in cents.")
+    run("pin", source, number_of(source, "invoice 2 "))
+    edit(run("compact", source), 4, "- Written by hand.")
+    copy = chat(["Next"], source)["path"]
+    draft = json.dumps(run("compact", copy)["sections"])
+    assert "Prices are in cents." in draft and "Written by hand." in draft and "#5 Pinned" in draft
+    run("drop", copy, 5)
+    assert "invoice 2 " not in json.dumps(run("compact", copy)["messages"])

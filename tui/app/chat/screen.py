@@ -1,6 +1,5 @@
 """The chat: its turns, the bar that follows each keystroke, and the prompt."""
 
-import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -14,7 +13,7 @@ from ninefold.errors import NinefoldError
 from ninefold.models.faults import Cancelled
 from ninefold.models.route import Route
 from ninefold.tokens.meter import Meter
-from storage.actions.chat import CHATS, Chat
+from storage.actions.chat import CHATS, COMMAND, Chat
 from storage.actions.review import continue_review
 from storage.actions.rewrite import open_route
 from storage.session import Session
@@ -31,7 +30,6 @@ from tui.app.widgets.lines import Draw, Lines, notices, paragraphs
 
 REDRAW_EVERY = 0.08
 BUSY = "Wait for the reply, or press Esc."
-_COMMAND = re.compile(r"(?s)/([a-z]+)(?:\s+(.*))?")
 
 
 class ChatScreen(Page):
@@ -100,7 +98,7 @@ class ChatScreen(Page):
             self._waiting = text  # Nothing goes out before its destination is on screen.
         elif self._working:
             self.shell.tell(BUSY)
-        elif command := _COMMAND.fullmatch(text.rstrip()):
+        elif command := COMMAND.fullmatch(text.rstrip()):
             self._obey(command[1], command[2] or "", route)
         elif text.strip():
             self._begin()

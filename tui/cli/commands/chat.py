@@ -3,8 +3,9 @@ from threading import Event
 
 import click
 
+from ninefold.errors import NinefoldError
 from ninefold.text import one_line
-from storage.actions.chat import CHATS, Chat
+from storage.actions.chat import CHATS, COMMAND, Chat
 from storage.actions.load import open_session
 from storage.actions.rewrite import open_route
 from storage.workspace import open_workspace
@@ -55,18 +56,21 @@ def _in_a_pipe(chat: Chat, as_json: bool) -> None:
     route, cancel, replies = open_route("api"), Event(), []
     tell(f"To {chat.model} at {route.destination}.")
     try:
-        for line in filter(None, (raw.decode(errors="replace").strip() for raw in sys.stdin.buffer)):
-            word, _, focus = line.partition(" ")
-            if word == "/compact":
+        for line in filter(str.strip, (raw.decode(errors="replace").rstrip("\r\n") for raw in sys.stdin.buffer)):
+            name, focus = found.groups("") if (found := COMMAND.fullmatch(line)) else ("", "")
+            if name == "quit":
+                break
+            if name == "compact":
                 chat.compact(route, tell, cancel, focus)
-                continue
-            if line == "/undo":
+            elif name == "undo":
                 tell(f"Taken back: {one_line(chat.take_back())}")
-                continue
-            chat.say(line, route, tell, cancel)
-            replies.append(chat.answer(route, lambda _: None, tell, cancel))
-            if not as_json:
-                show(replies[-1])
+            elif name:
+                raise NinefoldError(f"There is no /{name} in a pipe.", "To send it, start the line with a space.")
+            else:
+                chat.say(line, route, tell, cancel)
+                replies.append(chat.answer(route, lambda _: None, tell, cancel))
+                if not as_json:
+                    show(replies[-1])
     finally:
         if chat.session:
             tell(f"Continue with: {CHATS.resume(chat.session.transcript)}")
