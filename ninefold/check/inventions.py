@@ -18,6 +18,7 @@ from ninefold.summary.page import WORDS
 from ninefold.text import one_line
 
 LONGEST_LINE = 4_000
+OPENING = 3  # Messages. One or two may be short enough to have been typed before as well.
 _HEADING = re.compile(r"(?:#{1,4} +(?:\d+\. +)?|\**\d+\. +)\**([^\n:*]{3,60})[:*\s]*(?:\(.*\)[:*\s]*)?")
 _USERS_SECTION = re.compile(r"(?i)(?:all )?(?:the )?user(?:'s)? (?:messages|instructions)\b.*")
 _QUOTE = re.compile(r'“([^“”]+)”|「([^「」]+)」|(?<![\w=\\])"(?=\S)((?:\\"|[^"])+)"(?!\w)|`[^`]*`')
@@ -68,9 +69,15 @@ class Inventions:
         # words put in the user's mouth that not even the summary's own list holds, and a file in the wrong folder.
         later = found[found.index(None) :] if None in found else []
         sure = [finding for finding in later if finding and finding.section == WORDS]
+        # If its list of messages opens with real ones, the summary begins where the file does. What the agent knew from
+        # before that mattered enough to last, so only a thing that it names once is in doubt.
+        listed = [finding for finding in found if not finding or finding.section == WORDS]
+        covered = listed[:OPENING] == [None] * OPENING
         for finding in filter(None, found):
             claim = finding.text.partition(": ")[2]
-            if finding.kind == "made-up-message" and finding.section != WORDS:
+            if covered and summary.count(split_path(claim)[1][:40]) == 1:
+                sure.append(finding)
+            elif finding.kind == "made-up-message" and finding.section != WORDS:
                 sure += [finding] * (summary.count(claim[:40]) == 1)
             elif finding.kind == "made-up-path":
                 sure += [finding] * self._is_misplaced(claim, summary)

@@ -9,14 +9,15 @@ from functools import cached_property, lru_cache
 from itertools import chain, dropwhile
 
 from ninefold.check.finding import Finding
+from ninefold.check.passages import Passages
 from ninefold.compaction.choices import Pin
 from ninefold.compaction.edits import RECORD
 from ninefold.conversation.rows import Kind, Row, Todo
 from ninefold.summary.facts.failures import failures
 from ninefold.summary.facts.files import changed_files, split_path
 from ninefold.summary.facts.options import picked_option
-from ninefold.summary.facts.prose import keywords, straight
-from ninefold.summary.facts.requests import states_something
+from ninefold.summary.facts.prose import keywords, sentences, straight
+from ninefold.summary.facts.requests import sets_a_number, states_something, takes_a_side
 from ninefold.summary.facts.rules import PASTE, standing_rules
 from ninefold.summary.facts.words import Words, may_answer, open_questions, pin_item
 from ninefold.summary.material import is_ours
@@ -26,6 +27,8 @@ from ninefold.text import one_line, squeeze
 
 RETOLD = 0.75  # The share of its keywords that one line has to hold to count as saying the same.
 RETOLD_ERROR = 0.6  # Less is enough for an error, whose text is half boilerplate.
+LOOSELY = 0.55  # The share of a message's weight that a passage of several lines has to hold.
+IN_HAND = 0.9, 0.8  # Both shares for the latest request, which has to be there nearly in full.
 ABANDONED = 100  # Rows since its last update, after which the work has left a to-do list behind.
 LONG_QUOTE = 7  # Keywords. A message of which so much is quoted is abridged, not lost.
 _QUOTE = re.compile(r'["“]([^"“”\n]{40,})["”]')
@@ -39,6 +42,8 @@ _TROUBLE = re.compile(
     r"(?i)fail|error|bug|issue|problem|br[eo]a?k|fix|conflict|lint|missing|undefined|\bnot\b|n['’]t\b|[错失误]|エラー"
 )
 _PLACE = re.compile(r"^\S+\.\w{1,4}[:(][\d:,)]+ (?=\S+ \S)")  # Where an error arose, which a retelling puts apart.
+_FAILING = re.compile(r"(?i)\b(?:fail(?:s|ing|ures?)|broken|conflicts?|errors)\b|失[败敗]")
+_MENDED = re.compile(r"(?i)\b(?:fixed|resolved|no|without|were|was)\b|已|済")
 _CUES = {"question": _ASKED, "error": _TROUBLE}
 
 
@@ -52,6 +57,9 @@ class Owed:
     minor: bool = False  # Owed only by a summary of ours, which answers for every cut.
     whole: frozenset[str] = frozenset()  # All keywords of a message, of which a long quote is enough.
     parts: tuple[frozenset[str], ...] = ()  # Those of each of its lines, which may be retold apart.
+    request: str = ""  # What a message asks for, which the agent's own summary may tell loosely.
+    loosely: float = LOOSELY
+    ran: frozenset[str] = frozenset()  # What failed, such as "test": that summary may only say that it still does.
 
 
 def owed(
@@ -85,7 +93,8 @@ def owed(
             yield retellable("question", "Unanswered", question.text, question.number, STATE, question.item)
     for failure in failures([*history, *kept]):
         if failure.open and failure.row.number in numbers:
-            yield retellable("error", "Open error", failure.errors[0], failure.row.number, STATE, failure.item)
+            debt = retellable("error", "Open error", failure.errors[0], failure.row.number, STATE, failure.item)
+            yield replace(debt, ran=_keywords(" ".join(name.rpartition(" ")[2] for name in failure.targets)))
     abandoned = len(history) > ABANDONED and not any(row.tool and row.tool.todos for row in history[-ABANDONED:])
     for todo in todos:
         number, item = todo_item(todo, history)
@@ -95,13 +104,15 @@ def owed(
     for message in reversed({message.text: message for message in words}.values()):
         text = f"Your message: {one_line(message.request, 120)}"
         finding = Finding("instruction", text, message.number, WORDS, message.item)
-        in_hand = message is latest and len(message.text) <= 1_000  # It has to be there nearly in full.
+        in_hand = message is latest and len(message.text) <= 1_000
         asked = _keywords(message.text if in_hand else message.request[:400])
         minor = not in_hand and message.number not in shaping
         whole = _keywords(message.text[:PASTE])
         lines = message.text.split("\n") if "\n" in message.text and len(message.text) <= PASTE and not minor else ()
         apart = tuple(filter(None, map(_keywords, lines)))
-        yield Owed(finding, _flat(message.text), asked, 0.9 if in_hand else RETOLD, None, minor, whole, apart)
+        share, loosely = IN_HAND if in_hand else (RETOLD, LOOSELY)
+        request = " ".join(sentences(message.text)) if in_hand else message.request[:400]
+        yield Owed(finding, _flat(message.text), asked, share, None, minor, whole, apart, request, loosely)
     files = [file for file in changed_files(history, project) if not file.scratch]
     namesakes = Counter(split_path(file.path)[1] for file in files)
     for file in sorted(files, key=lambda file: -file.last):
@@ -114,14 +125,14 @@ def owed(
 
 
 def _shaping(history: Sequence[Row], words: Sequence[Words]) -> set[int]:
-    """The messages that shaped the work: by their wording, by picking an option, or by the edits that came next."""
+    """The messages that shaped the work: by their wording, by a choice or a refusal, or by the edits that came next."""
     numbers = {message.number for message in words if message.instructs}
     reply, speaker = "", 0
     for row in history:
         if row.said:
-            if may_answer(row) and picked_option(reply, row.said)[0]:
+            if may_answer(row) and (picked_option(reply, row.said)[0] or (reply and takes_a_side(row.said))):
                 numbers.add(row.number)
-            reply, speaker = "", row.number if states_something(row.said) else 0
+            reply, speaker = "", row.number if states_something(row.said) or sets_a_number(row.said) else 0
         elif row.kind is Kind.REPLY:
             reply = row.text
         elif row.tool and row.tool.changes and not row.tool.failed:
@@ -184,6 +195,7 @@ class _Retelling:
 
     def __init__(self, summary: str, marks: Callable[[str], set[str]], todos: Sequence[str]) -> None:
         self._summary, self._lines, self._marks, self._todos = summary, summary.split("\n"), marks, todos
+        self._ours = is_ours(summary)
 
     def holds(self, debt: Owed) -> bool:
         needed = math.ceil(debt.share * len(debt.keywords))
@@ -195,8 +207,14 @@ class _Retelling:
                 return True
         if len(debt.parts) > 1 and all(self.holds(Owed(debt.finding, keywords=part)) for part in debt.parts):
             return True
-        quotes = self._quotes if debt.whole else ()
-        return any(len(debt.whole & quote) >= max(LONG_QUOTE, 0.8 * len(quote)) for quote in quotes)
+        return not self._ours and self._holds_loosely(debt)
+
+    def _holds_loosely(self, debt: Owed) -> bool:
+        """Our own summaries quote, so they do not get by with this."""
+        if not debt.whole:
+            return any(debt.ran & self._marks(line) for line in self._failing)
+        abridged = any(len(debt.whole & quote) >= max(LONG_QUOTE, 0.8 * len(quote)) for quote in self._quotes)
+        return abridged or self._passages.share(debt.request) >= debt.loosely
 
     def _candidates(self, words: frozenset[str], needed: int) -> Iterator[int]:
         """A line that has enough of the keywords has one of the rarest."""
@@ -216,9 +234,18 @@ class _Retelling:
 
     @cached_property
     def _quotes(self) -> list[set[str]]:
-        """The keywords of each long quote. Our own summaries do not get by with a part of a message."""
-        found = () if is_ours(self._summary) else _QUOTE.findall(self._summary)
-        return list(map(keywords, found))
+        """The keywords of each long quote."""
+        return list(map(keywords, _QUOTE.findall(self._summary)))
+
+    @cached_property
+    def _failing(self) -> list[str]:
+        """The lines of the closing sections that tell of a failure which is not over."""
+        closing = self._lines[self._open_from :] if self._open_from else []
+        return [line for line in closing if _FAILING.search(line) and not _MENDED.search(line)]
+
+    @cached_property
+    def _passages(self) -> Passages:
+        return Passages(self._lines)
 
     @cached_property
     def _places(self) -> dict[str, list[int]]:

@@ -163,7 +163,7 @@ def measure(folder, sample, misses):
     print(f"findings on {len(sessions)} untouched drafts: {dict(untouched) or 'none'}")
     print(f"findings on native summaries: {dict(Counter(finding.kind for _, finding in native))}")
     print(f"slowest keystroke: {slowest[0] * 1000:.1f} ms, on {slowest[1]:,} characters")
-    for name, finding in random.Random(5).sample(native, min(sample, len(native))):
+    for name, finding in random.Random(6).sample(native, min(sample, len(native))):
         print(f"{name} #{finding.number} {finding.kind}: {finding.text}")
 
 

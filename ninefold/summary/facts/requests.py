@@ -37,6 +37,12 @@ _CHORE = re.compile(
     r"\W*(?:$|and\b|th(?:is|e|at)\b|it\b|ready)"
     r"|.{0,60}\b(?:tests?|build|lint|CI) (?:are|is) (?:still )?(?:failing|broken|red)\b"
 )
+_SIDE = re.compile(
+    r"(?i)^\W*(?:no|nope|nah)\b(?! (?:problem|worries|idea|need|luck))"
+    rf"|{_LEAD}(?:let['’]?s )?(?:skip|ignore|leave|postpone|defer|ideally)\b"
+    r"|\bi(?:['’]d| would) rather\b|\bi disagree\b|^(?:不行|不对|不用|跳过|いいえ|いや)"
+)
+_NUMBER = re.compile(r"(?<!\S)\d+(?:\.\d+)?(?![\w/:-])")
 
 
 @lru_cache(maxsize=4_000)  # Each draft and each check of a session asks again.
@@ -57,6 +63,17 @@ def states_something(message: str) -> bool:
     parts = [part for part in sentences(message) if len(keywords(part)) > 1] if width(message) <= SHORT else []
     telling = (p for p in parts if not (is_question(p) or is_machine_text(p) or _CHORE.match(p) or _INQUIRY.search(p)))
     return len(keywords(" ".join(telling))) > 2
+
+
+def takes_a_side(message: str) -> bool:
+    """Whether it opens by turning something down, leaving it out or wishing for another, and says what."""
+    opening = next(iter(sentences(message[:400])), "")
+    return bool(_SIDE.search(opening)) and len(keywords(opening)) > 1 and not is_question(opening)
+
+
+def sets_a_number(message: str) -> bool:
+    """Whether it is a few words around a figure, such as "make it 30"."""
+    return width(message) <= SHORT / 4 and bool(_NUMBER.search(message) and keywords(message)) and "?" not in message
 
 
 @lru_cache(maxsize=4_000)

@@ -98,6 +98,7 @@ def lost_messages(session, summary):
         ("I think when the lock is missing we should return an error, or?", True),
         ("Can you look again, can you add support for refunds?", True),
         ("B", True),
+        ("maybe push it to 250", True),
         ("what does the ledger module do?", False),
         ("the tests are still failing", False),
     ],
@@ -119,6 +120,67 @@ def test_a_message_that_is_abridged_or_retold_in_parts_is_not_lost(home, summary
     first = "Please export the invoice totals as CSV with a header row and semicolons between fields"
     session = ClaudeSession(home).turn(f"{first}\nUpload nightly to the bank")
     assert lost_messages(session, summary) == []
+
+
+@pytest.mark.parametrize(
+    ("prompt", "owed"),
+    [
+        ("skip 2 and 3, do the others", True),
+        ("No, caching is too risky here. Is the rest ready?", True),
+        ("Ideally every customer sees the same totals", True),
+        ("no problem, thanks for checking", False),
+        ("no tests failed on the branch?", False),
+    ],
+)
+def test_a_refusal_or_a_wish_is_owed_though_no_edit_follows(home, prompt, owed):
+    session = ClaudeSession(home).turn("hi", "I suggest four changes.").turn(prompt, "Understood.")
+    assert lost_messages(session, "They talked.") == [f"Your message: {prompt}"] * owed
+
+
+DUPLICATES = "Hmm, can you actually make the importer detect duplicated invoices and summarise them per supplier?"
+SPREAD = ["- Importer work:", "  - Detection of invoice duplication", "  - A summary for each supplier"]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "summary", "lost"),
+    [
+        (DUPLICATES, "\n".join(SPREAD), False),
+        (DUPLICATES, "\n\n".join(SPREAD), True),
+        (DUPLICATES, "- The importer reads invoices.", True),
+        ("Please limit the supplier report to 25 rows", "- Supplier report:\n  - Row limit of 25", False),
+        ("Please limit the supplier report to 25 rows", "- Supplier report:\n  - Row limit of 250", True),
+        ("Please rename load_rows in the supplier report", "- Supplier report:\n  - Renamed load_all", True),
+        ("skip 2 and 3, do the others", "- Suggestions 2 and 3 were declined", False),
+    ],
+)
+def test_a_passage_may_retell_a_message_if_names_and_numbers_match(home, prompt, summary, lost):
+    session = ClaudeSession(home).turn("hi", "I suggest four changes.").turn(prompt)
+    assert lost_messages(session, summary) == [f"Your message: {prompt}"] * lost
+
+
+@pytest.mark.parametrize(
+    ("earlier", "closing", "lost"),
+    [
+        ("", "The tests are still failing.", False),
+        ("", "Fixed the failing tests.", True),
+        ("", "The build is failing.", True),
+        ("The tests are failing.", "", True),
+    ],
+)
+def test_an_error_may_be_told_as_what_still_fails(session, earlier, closing, lost):
+    rest = [line for kind, line in FAITHFUL.items() if kind != "error"]
+    found = audited(session, earlier, "7. Pending Tasks:", *rest, closing)
+    assert [finding["kind"] for finding in found] == ["error"] * lost
+
+
+def test_a_summary_that_begins_where_a_midway_file_does_is_judged(home):
+    typed = [f"Please look at the {part} of the billing export, and tell me what it does" for part in ("top", "end")]
+    session = ClaudeSession(home).user(typed[0]).reply("Done.", usage={"input_tokens": 140_000})
+    session.turn(typed[1]).turn("commit this")
+    listed = [f'- "{text}"' for text in [*typed, "commit this"]]
+    claims = "Edited billing/tax.py and billing/old.py, then tested billing/old.py."
+    found = audited(session, claims, "6. All user messages:", *listed)
+    assert [finding["text"] for finding in found] == ["No such path in the history: billing/tax.py"]
 
 
 def test_a_file_that_starts_midway_shows_only_what_can_be_judged(home):
