@@ -10,6 +10,7 @@ from ninefold.compaction.choices import Choices
 from ninefold.compaction.draft import Draft, Fate, Options, Section
 from ninefold.compaction.edits import edits_for, slot, with_edits
 from ninefold.compaction.files import Reread, recent_files
+from ninefold.compaction.parts import edited
 from ninefold.compaction.surroundings import Surroundings, open_todos, standing_context
 from ninefold.conversation import markup
 from ninefold.conversation.history import Conversation
@@ -80,11 +81,12 @@ def kept_turns(everything: Sequence[Row], summarised: Sequence[Row]) -> list[Row
 
 
 def section(title: str, generated: str, choices: Choices) -> Section:
+    if title == "Summary":
+        return Section(title, edited(generated, choices.edits), generated)
     edits = edits_for(title, choices.edits)
     if title == LEAD_IN:  # It is one item, which each template words in its own way.
         edits = [replace(edit, old=generated) if edit.old else edit for edit in edits]
-    dates = title != "Summary" and slot(title) in _TELL_OF_NOW
-    return Section(title, with_edits(generated, edits, dates), generated)
+    return Section(title, with_edits(generated, edits, slot(title) in _TELL_OF_NOW), generated)
 
 
 def _repair(draft: Draft, conversation: Conversation, choices: Choices) -> None:

@@ -9,29 +9,25 @@ from ninefold.compaction.choices import Choices
 from ninefold.compaction.compact import LEAD_IN
 from ninefold.compaction.draft import Section
 from ninefold.compaction.edits import RECORD, Edit, blocks, edits_between, holds, items, slots
+from ninefold.compaction.parts import parts
 from ninefold.compaction.traces import Traces
-from ninefold.summary.material import NINE
 from ninefold.text import squeeze
 from storage.session import Session
 
 _FETCH = re.compile(r"(?<= show )\S+(?= --message)")
-_HEADING = re.compile(rf"(?m)^## \d\. ({'|'.join(NINE)})\n")
 
 
 def remember(choices: Choices, session: Session, section: Section, previous: str) -> None:
     """Record the change from `previous` to the section's text."""
     _repoint(choices, session)
-    name, *others = slots(section.title)
     texts = section.generated, section.text, previous
-    borrowed = {squeeze(edit.new) for title in others for edit in choices.edits.get(title, ()) if edit.new}
-    edits = edits_between(*texts, choices.edits.get(name, ()))
-    choices.edits[name] = [edit for edit in edits if squeeze(edit.new) not in borrowed]
-    for title in others:
-        _share_deletions(choices, title, "" if title == RECORD else section.generated, section.text, previous)
-    if section.author == "agent":  # A repair holds a whole summary of ours as one section.
-        was, now, shown = map(_parts, texts)
-        for title in was.keys() - {name}:
-            _share_deletions(choices, title, was[title], now.get(title, ""), shown.get(title, ""))
+    if section.title != "Summary":
+        _record(choices, section.title, *texts)
+        return
+    was, now, shown = (parts(text, section.generated) for text in texts)
+    for title in was:
+        if now[title] != shown[title]:
+            _record(choices, title, was[title], now[title], shown[title])
 
 
 def in_force(choices: Choices, session: Session) -> Choices:
@@ -53,6 +49,15 @@ def keep_layout(new: Section, old: Section) -> None:
         new.text = old.text
 
 
+def _record(choices: Choices, title: str, generated: str, text: str, previous: str) -> None:
+    name, *others = slots(title)
+    borrowed = {squeeze(edit.new) for other in others for edit in choices.edits.get(other, ()) if edit.new}
+    edits = edits_between(generated, text, previous, choices.edits.get(name, ()))
+    choices.edits[name] = [edit for edit in edits if squeeze(edit.new) not in borrowed]
+    for other in others:
+        _share_deletions(choices, other, "" if other == RECORD else generated, text, previous)
+
+
 def _share_deletions(choices: Choices, title: str, generated: str, text: str, previous: str) -> None:
     """What is deleted from a text that stands for several of the nine has to stay out of each."""
     after = set(map(squeeze, blocks(text)))
@@ -68,8 +73,3 @@ def _repoint(choices: Choices, session: Session) -> None:
     if edits := choices.edits.get(LEAD_IN):
         named = partial(_FETCH.sub, lambda _: session.id)
         choices.edits[LEAD_IN] = [replace(edit, old=named(edit.old), new=named(edit.new)) for edit in edits]
-
-
-def _parts(summary: str) -> dict[str, str]:
-    _, *parts = _HEADING.split(summary)
-    return dict(zip(parts[::2], parts[1::2], strict=True))

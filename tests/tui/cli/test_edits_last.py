@@ -112,6 +112,28 @@ def test_what_a_repair_deletes_from_our_summary_stays_deleted(home, shop):
     assert "src/cart.py" not in section(next_draft(home, draft), 3)
 
 
+@pytest.mark.parametrize(
+    ("template", "heading", "number"),
+    [
+        ("nine", "## 4. Decisions", 4),
+        ("nine", "## 8. Current state", 8),
+        ("nine", "## 9. Next steps", 9),
+        ("brief", "## Files modified", 3),
+    ],
+)
+def test_what_a_repair_adds_to_our_summary_carries_into_its_section(home, shop, template, heading, number):
+    note = "- By hand: prices stay in euros."
+    go_on(home, run("compact", shop.id, "--template", template, "--accept")).turn("A later turn")
+    draft = run("repair", shop.id)
+    draft = edit(draft, 1, section(draft, 1).replace(f"{heading}\n", f"{heading}\n- A first try.\n"))
+    edit(draft, 1, section(draft, 1).replace("- A first try.", note))
+    again = run("repair", shop.id)
+    assert note in section(again, 1).partition(heading)[2].partition("\n## ")[0]
+    later = next_draft(home, again)
+    assert [n for n in range(1, 10) if note in section(later, n)] == [number]
+    assert "A first try" not in json.dumps(later)
+
+
 def test_audit_finds_a_lost_rule_but_not_a_dropped_one(shop):
     shop.compacted("They work on a shop.").turn("Go on")
     (report,) = run("audit", shop.id)
