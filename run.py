@@ -45,6 +45,8 @@ def main(arguments: list) -> int:
     if task == "setup":
         return 0
     signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl+C is for the child.
+    if arguments == ["test"]:
+        arguments += ["--numprocesses", "auto", "--maxprocesses", "4"]
     if task in TASKS:
         return subprocess.call([PYTHON, "-m", TASKS[task], *arguments[1:]], cwd=ROOT)
     # -P keeps a folder called tui or storage in the user's own project from being imported.
