@@ -14,14 +14,14 @@ from ninefold.summary.facts.files import EXTENSIONS, split_path
 from ninefold.summary.facts.prose import keywords, plain, width
 from ninefold.summary.facts.words import ANSWERING, REFERENCE, Words
 from ninefold.summary.material import FETCH, FOCUS, NINE, NOTHING, is_ours
-from ninefold.summary.page import WORDS
+from ninefold.summary.page import NEXT, WORDS
 from ninefold.text import one_line
 
 LONGEST_LINE = 4_000
 OPENING = 3  # Messages. One or two may be short enough to have been typed before as well.
 _HEADING = re.compile(r"(?:#{1,4} +(?:\d+\. +)?|\**\d+\. +)\**([^\n:*]{3,60})[:*\s]*(?:\(.*\)[:*\s]*)?")
 _USERS_SECTION = re.compile(r"(?i)(?:all )?(?:the )?user(?:'s)? (?:messages|instructions)\b.*")
-_QUOTE = re.compile(r'“([^“”]+)”|「([^「」]+)」|(?<![\w=\\])"(?=\S)((?:\\"|[^"])+)"(?!\w)|`[^`]*`')
+_QUOTE = re.compile(r'“([^“”]+)”|「([^「」]+)」|«([^«»]+)»|(?<![\w=\\])"(?=\S)((?:\\"|[^"])+)"(?!\w)|`[^`]*`')
 _BY_USER = re.compile(
     r"(?i)(?:\buser(?: \w+ly| then| also)? (?:said|says|asked|wrote|replied|answered|approved|confirmed|instructed"
     r"|requested|told \w+|decided|chose|began with)"
@@ -121,6 +121,7 @@ class Inventions:
         found = [
             Finding(kind, f"{what}: {one_line(text.rstrip('.'), 120)}", number, section)
             for kind, what, text in self._claims(line, users and not line.startswith(ANSWERING), cited)
+            if kind != "made-up-quote" or section == NEXT or _is_telling(text)  # A next step rests on its quote.
         ]
         return tuple(found)
 
@@ -152,7 +153,7 @@ class Inventions:
         for quote, theirs in quotes:
             if theirs and not self._typed(quote, cited):
                 yield "made-up-message", "You never typed", quote
-            elif not theirs and _is_telling(quote) and not self._all.has_quote(quote, cited):
+            elif not theirs and not self._all.has_quote(quote, cited):
                 yield "made-up-quote", "Nobody wrote", quote
 
     def _typed(self, quote: str, cited: tuple[int, ...]) -> bool:

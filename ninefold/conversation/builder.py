@@ -25,7 +25,7 @@ def describe_by_shape(name: str, arguments: dict[str, Any]) -> tuple[str, Tool]:
 
     path = first("file_path", "path", "filename", "file")
     old, new = first("old_string", "old_str", "old_text"), first("new_string", "new_str", "new_text", "insert_text")
-    whole = first("content", "file_text")
+    whole = first("content", "contents", "file_text") or first("text") * ("write" in name.lower())
     if path and (old or new or whole):
         return path, Tool(name, Act.EDIT, changes=[Change(path, "created" if whole else "edited", old, new or whole)])
     if pattern := first("pattern", "query"):
@@ -36,7 +36,8 @@ def describe_by_shape(name: str, arguments: dict[str, Any]) -> tuple[str, Tool]:
         return command, Tool(name, Act.RUN)
     if address := first("url"):
         return address, Tool(name, Act.FETCH)
-    return one_line(" ".join(strings(arguments))), Tool(name)
+    # Whatever it did with a file, its output may hold that file's text.
+    return one_line(" ".join(strings(arguments))), Tool(name, also_read=[path] * bool(path))
 
 
 class RowBuilder:
@@ -51,8 +52,10 @@ class RowBuilder:
 
     def assistant(self, id: str, block: Block, reply: Reply, time: str = "") -> Row:
         kind = str(block.get("type"))
-        if kind == "text":
-            return self.add(Row(id, Kind.REPLY, str(block.get("text") or ""), [block], time, reply))
+        if kind in ("text", "compaction"):  # The API's own summary has to stay in the assistant's role.
+            return self.add(
+                Row(id, Kind.REPLY, text_of(block.get("text") or block.get("content")), [block], time, reply)
+            )
         if kind.endswith("thinking"):
             return self.add(Row(id, Kind.THINKING, str(block.get("thinking") or ""), [block], time, reply))
         if kind.endswith("tool_use"):
@@ -100,6 +103,7 @@ class _Message(msgspec.Struct):
     content: str | list[Block]
     model: str = ""
     usage: dict[str, Any] | None = None
+    typed: bool = False  # Known to be the person's, whatever it looks like.
 
 
 def from_messages(messages: Iterable[Mapping[str, Any]], model: str = "", salt: str = "") -> Conversation:
@@ -121,6 +125,8 @@ def from_messages(messages: Iterable[Mapping[str, Any]], model: str = "", salt: 
                 row = builder.assistant(f"{id}.{position}", block, reply)
                 if follows_summary and len(blocks) == 1 and row.kind is Kind.REPLY and not reply.input:
                     row.kind = Kind.BRIDGE
+        elif message.typed and message.role == "user":
+            builder.add(Row(id, Kind.PROMPT, text_of(blocks), blocks, said=text_of(blocks), opens=True))
         else:
             _add_user(builder, id, message.role, blocks)
     rows = numbered(builder.rows)

@@ -87,7 +87,7 @@ class AutoCompactor:
             self._taken, self._written = reply.input, reply.output
 
     @overload
-    def fit(self, messages: "list[MessageParam]") -> "list[MessageParam]": ...
+    def fit(self, messages: "list[MessageParam]") -> "list[MessageParam]": ...  # type: ignore[overload-overlap, unused-ignore]
     @overload
     def fit(self, messages: "list[BetaMessageParam]") -> "list[BetaMessageParam]": ...
     @overload

@@ -114,7 +114,7 @@ class Chat:
             raise NinefoldError(cause, "Shorten it, or send it in parts.")
         if self.auto_compact and self.grown(meter, you=prompt).total >= limits.compact_at and self._can_compact:
             self.compact(route, tell, cancel, reserve=size)
-        self._append([{"role": "user", "content": well_formed(prompt)}])
+        self._append([{"role": "user", "content": well_formed(prompt), "typed": True}])
 
     def answer(self, route: Route, on_text: OnText, tell: Tell, cancel: Event) -> str:
         """Get and store the reply to the pending prompt. If this fails, that prompt is still pending."""

@@ -48,7 +48,7 @@ def test_a_corrected_summary_is_what_the_model_gets(shop):
 def test_accepting_writes_the_previewed_text_and_never_summarises_again(shop, monkeypatch):
     """https://github.com/dcdpr/jp/pull/929"""
     draft = run("compact", shop.id)
-    monkeypatch.setattr("storage.actions.review.compact", lambda *_: pytest.fail("It was summarised twice."))
+    monkeypatch.setattr("storage.actions.drafting.compact", lambda *_: pytest.fail("It was summarised twice."))
     assert context(run("accept", draft["draft"])["path"]) == draft["messages"]
 
 

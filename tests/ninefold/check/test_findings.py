@@ -197,3 +197,9 @@ def test_a_file_that_starts_midway_shows_only_what_can_be_judged(home):
 def test_a_quote_inside_a_quote_does_not_vouch_for_it(session):
     line = 'It was noted that "the auditors approved every “invoice totals” figure last spring"'
     assert [finding["kind"] for finding in audited(session, *FAITHFUL.values(), line)] == ["made-up-quote"]
+
+
+@pytest.mark.parametrize("quote", ['"yes, go ahead"', "«go ahead, ship»"])
+def test_even_a_short_quote_behind_a_next_step_needs_a_source(session, quote):
+    found = edit(run("compact", session.path), 9, f"- Deploy it: {quote}")["findings"]
+    assert "made-up-quote" in [finding["kind"] for finding in found]

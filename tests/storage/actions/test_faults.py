@@ -13,7 +13,7 @@ import pytest
 
 from ninefold.compaction.draft import Fate, Options
 from ninefold.errors import NinefoldError
-from storage.actions import move, review
+from storage.actions import drafting, move, review
 from storage.actions.accept import accept
 from storage.actions.line import line_notices
 from storage.actions.load import load_session
@@ -189,7 +189,7 @@ def test_drafting_parsing_and_copying_leave_the_store_open_to_others(workspace, 
         slow = getattr(owner, name)
         monkeypatch.setattr(owner, name, probe)
 
-    probing(review, "compact")
+    probing(drafting, "compact")
     for name in ("read", "successor", "hand_over"):
         probing(ClaudeCode, name)
     draft = started(workspace, shop)

@@ -91,6 +91,8 @@ async def test_a_subagent_opens_from_its_call(workspace, home):
         assert "Map the folders" in user.screen
         await user.press("escape")
         assert "Look around" in user.screen
+        run("sync")
+        child.path.unlink()
         await user.press("c", "a", "enter", "g", "j", "o")
         assert "Map the folders" in user.screen
 

@@ -243,7 +243,7 @@ def test_a_crash_names_its_place_but_no_text_or_key(home, monkeypatch):
     def fail(*_):
         raise KeyError("Never touch the public API. sk-ant-not-a-key")
 
-    monkeypatch.setattr("storage.actions.review.compact", fail)
+    monkeypatch.setattr("storage.actions.drafting.compact", fail)
     line = refusal("compact", shop_session(home).path)
     assert "KeyError" in line
     assert "actions/review.py:" in line

@@ -14,7 +14,7 @@ from ninefold.errors import NinefoldError
 from ninefold.tokens.meter import Meter
 from storage.actions.load import load_session
 from storage.session import Session
-from storage.store.sources import stamp_of
+from storage.store.sources import stamp_of, stored_files
 from tui.app.deciding import DecidingPage
 from tui.app.keys import key
 from tui.app.session import heading
@@ -227,14 +227,20 @@ class SessionScreen(DecidingPage):
             self.messages.go_to_number(number)
 
     def action_subagent(self) -> None:
-        assert self.messages.row
-        places = (session.format.subagent(session.transcript, self.messages.row) for session in self.subject.lineage)
-        if path := next(filter(None, places), None):
-            self.shell.open_session(path)
-        elif not all(session.path.exists() for session in self.subject.lineage):
-            self.shell.tell("Its transcript was deleted with the session. `ninefold restore --all` brings both back.")
-        else:
-            self.shell.tell("The agent kept no transcript of this subagent. Its report is the call's result.")
+        call, lineage = self.messages.row, list(self.subject.lineage)
+
+        def look() -> Path | None:
+            assert call
+            stored = set(map(Path, stored_files(self.workspace.store)))
+            return next(filter(None, (one.format.subagent(one.transcript, call, stored) for one in lineage)), None)
+
+        def found(path: Path | None) -> None:
+            if path:
+                self.shell.open_session(path)
+            else:
+                self.shell.tell("No transcript of this subagent was found. Its report is the call's result.")
+
+        self.job(look, found, label="Looking", group="subagent")
 
     def action_copy_resume(self) -> None:
         self.shell.copy(self.subject.format.resume(self.subject.transcript))
