@@ -64,6 +64,9 @@ class Store:
             connection.close()
         vars(self._local).clear()
 
+    def __del__(self) -> None:
+        self.close()  # A connection refers to itself, so it would wait for the collector, and its log with it.
+
     @contextmanager
     def _transaction(self) -> Iterator["Database"]:
         connection: sqlite3.Connection = self._local.connection

@@ -57,7 +57,9 @@ class NinefoldApp(OrderlyApp):
             page.call_after_refresh(page.job, partial(check_actions, keys))
 
     def on_unmount(self) -> None:
+        self.writer.submit(self.workspace.store.close)
         self.writer.shutdown()
+        self.workspace.store.close()
 
     @property
     def busy(self) -> bool:

@@ -1,5 +1,6 @@
 """The command line. Each module in commands/ is the command of that name, and loads only when it is used."""
 
+import atexit
 import gc
 from importlib import import_module
 from pathlib import Path
@@ -83,4 +84,5 @@ def ninefold() -> None:
 
 def main() -> None:
     gc.set_threshold(50_000, 20, 100)  # Imports and sessions make many objects and almost no garbage.
+    atexit.register(gc.freeze)  # Nor is any worth looking for on the way out.
     ninefold(prog_name="ninefold")
