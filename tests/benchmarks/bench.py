@@ -7,7 +7,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from hashlib import sha256
 from pathlib import Path
 from statistics import median
@@ -93,20 +93,24 @@ class Bench:
         figure, output = self.once(NINEFOLD, *arguments, "--json")
         return figure, json.loads(output)
 
-    def process(self, command, fresh=False, runs=None):
-        return command and self._median(lambda: self.once(*command)[0], fresh, runs)
+    def process(self, command):
+        """A trial: a function that makes one run. None for a peer that is not installed."""
+        return command and (lambda: self.once(*command)[0])
 
-    def first_screen(self, command, pattern, fresh=False):
-        def once():
+    def first_screen(self, command, pattern):
+        def trial():
             with self.terminal(*command) as terminal:
                 return Figure(terminal.wait_for(pattern), peak_megabytes(terminal.pid))
 
-        return command and self._median(once, fresh, None)
+        return command and trial
 
-    def _median(self, once, fresh, runs):
-        figures = []
-        for _ in range(runs or self.runs):
-            if fresh:
-                self.empty_stores()
-            figures.append(once())
-        return Figure(median(f.seconds for f in figures), median(f.megabytes for f in figures))
+    def medians(self, *trials, fresh=False, most=None):
+        """The trials take turns, so that a slow spell of the machine falls on all of them."""
+        figures = {trial: [] for trial in trials if trial}
+        for _ in range(min(self.runs, most or self.runs)):
+            for trial, runs in figures.items():
+                if fresh:
+                    self.empty_stores()
+                os.sync()  # No run waits for the disk to take what the one before wrote.
+                runs.append(trial())
+        return [trial and Figure(*map(median, zip(*map(astuple, figures[trial]), strict=True))) for trial in trials]

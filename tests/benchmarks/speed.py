@@ -40,53 +40,48 @@ def table(*titles):
     row(*["---"] * len(titles))
 
 
-def versus(work, ours, name, theirs):
-    row(work, ours, name, theirs or "not installed", f"{theirs.seconds / ours.seconds:.2f}×" if theirs else "")
+def versus(bench, work, ours, peers, **options):
+    """`peers` has each one's trial by its name."""
+    our, *figures = bench.medians(ours, *peers.values(), **options)
+    for name, their in zip(peers, figures, strict=True):
+        row(work, our, name, their or "not installed", f"{their.seconds / our.seconds:.2f}×" if their else "")
 
 
 def opening(bench, sessions):
     table("Work", "ninefold", "Against", "Its figure", "Its time ÷ ours")
     for size in (103, 12):
         path = inputs.long_session(bench.home, sessions, size * MB)
-        ours = bench.first_screen([NINEFOLD, path], SESSION_SHOWN, fresh=True)
-        versus(f"First screen, {size} MB", ours, "`ccv`", bench.first_screen(bench.peer("ccv", path), r"msgs: [1-9]"))
+        peers = {"`ccv`": bench.first_screen(bench.peer("ccv", path), r"msgs: [1-9]")}
+        versus(
+            bench, f"First screen, {size} MB", bench.first_screen([NINEFOLD, path], SESSION_SHOWN), peers, fresh=True
+        )
+        peers = {"`cozempic diagnose`": bench.process(bench.peer("cozempic", "diagnose", path))}
         for when, age in (("an hour old", 3600), ("just written", 0)):  # The peer does less for a file in use.
             os.utime(path, (time.time() - age,) * 2)
-            theirs = bench.process(bench.peer("cozempic", "diagnose", path))
-            ours = bench.process([NINEFOLD, "show", path], True)
-            versus(f"`show`, {size} MB, {when}", ours, "`cozempic diagnose`", theirs)
+            versus(bench, f"`show`, {size} MB, {when}", bench.process([NINEFOLD, "show", path]), peers, fresh=True)
     for tokens in (167_000, 1_000_000):
-        path = inputs.full_context(bench.home, sessions, tokens)
-        row(f"`compact`, {tokens:,} tokens", bench.process([NINEFOLD, "compact", path], fresh=True), "", "", "")
+        compact = bench.process([NINEFOLD, "compact", inputs.full_context(bench.home, sessions, tokens)])
+        row(f"`compact`, {tokens:,} tokens", *bench.medians(compact, fresh=True), "", "", "")
 
 
 def library(bench, sessions):
     inputs.fill_home(bench.home, sessions, size=1000 * MB)
     table("Work, 1 GB", "ninefold", "Against", "Its figure", "Its time ÷ ours")
-    resume, shown = bench.peer("fr"), r"[1-9]\d* shown"
-    versus(
-        "First list, empty store",
-        bench.first_screen([NINEFOLD], LIST_SHOWN, True),
-        "`fr`",
-        bench.first_screen(resume, shown, True),
+    listing, resume = (
+        bench.first_screen([NINEFOLD], LIST_SHOWN),
+        bench.first_screen(bench.peer("fr"), r"[1-9]\d* shown"),
     )
-    sync, peer_sync = [NINEFOLD, "sync"], bench.peer("agentsview", "sync")
-    ours = bench.process(sync, fresh=True, runs=1)
-    versus(f"`sync`, into {bench.store_bytes / MB:.0f} MB", ours, "`agentsview sync`", bench.process(peer_sync, runs=1))
-    versus("`sync`, nothing new", bench.process(sync), "`agentsview sync`", bench.process(peer_sync))
-    ours = bench.first_screen([NINEFOLD], LIST_SHOWN)
-    versus(
-        "First list, filled store",
-        ours,
-        "a bare Textual app",
-        bench.first_screen([sys.executable, "-c", BARE_APP], "ready"),
-    )
-    bench.process(bench.peer("fr", "--list"), runs=1)
-    versus("The same", ours, "`fr`, indexed", bench.first_screen(resume, shown))
-    ours = bench.process([NINEFOLD, "search", "timeout"])
-    name = "`search-claude-history --tools`"
-    versus("`search`", ours, name, bench.process(bench.peer("search-claude-history", "--tools", "timeout")))
-    versus("The same", ours, "`fr --list`, prose only", bench.process(bench.peer("fr", "--list", "timeout")))
+    versus(bench, "First list, empty store", listing, {"`fr`": resume}, fresh=True)
+    sync, peer_sync = bench.process([NINEFOLD, "sync"]), bench.process(bench.peer("agentsview", "sync"))
+    versus(bench, "`sync`", sync, {"`agentsview sync`": peer_sync}, fresh=True, most=3)
+    prose = bench.process(bench.peer("fr", "--list", "timeout"))
+    bench.medians(sync, peer_sync, prose, most=1)  # Fills every store.
+    versus(bench, "`sync`, nothing new", sync, {"`agentsview sync`": peer_sync})
+    bare = bench.first_screen([sys.executable, "-c", BARE_APP], "ready")
+    versus(bench, "First list, filled store", listing, {"a bare Textual app": bare, "`fr`, indexed": resume})
+    scan = bench.process(bench.peer("search-claude-history", "--tools", "timeout"))
+    peers = {"`search-claude-history --tools`": scan, "`fr --list`, prose only": prose}
+    versus(bench, "`search`", bench.process([NINEFOLD, "search", "timeout"]), peers)
 
 
 def keeping(bench, sessions):
@@ -198,15 +193,16 @@ def scaling(bench, sessions):
 def extremes(bench, sessions):
     table("Work", "Usual", "Ten times that")
     paths = [inputs.one_message(bench.home, size * MB) for size in (10, 100)]
-    row("Opening a 10 MB message", *(bench.first_screen([NINEFOLD, path], "worker-3 finished") for path in paths))
+    trials = [bench.first_screen([NINEFOLD, path], "worker-3 finished") for path in paths]
+    row("Opening a 10 MB message", *bench.medians(*trials))
     small = [inputs.generated(25_000, seed, compact=False) for seed in range(50)]
     columns = []
     for count in (1_000, 10_000):
         inputs.fill_home(bench.home, small, count=count)
-        first = bench.first_screen([NINEFOLD], LIST_SHOWN, fresh=True)
-        synced = bench.process([NINEFOLD, "sync"], fresh=True, runs=1)
-        rest = [bench.process([NINEFOLD, *command]) for command in (["list"], ["search", "cached"])]
-        columns.append([first, synced, bench.first_screen([NINEFOLD], LIST_SHOWN), *rest])
+        listing = bench.first_screen([NINEFOLD], LIST_SHOWN)
+        sync, *rest = (bench.process([NINEFOLD, *command]) for command in (["sync"], ["list"], ["search", "cached"]))
+        unstored = bench.medians(listing, fresh=True) + bench.medians(sync, fresh=True, most=1)
+        columns.append(unstored + bench.medians(listing, *rest))
     for work, *cells in zip(
         ("First list, empty store", "`sync`", "First list, filled store", "`list`", "`search`"), *columns, strict=True
     ):
