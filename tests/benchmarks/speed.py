@@ -12,6 +12,7 @@ import shutil
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 from statistics import median, quantiles
 from tempfile import TemporaryDirectory
@@ -47,6 +48,11 @@ def versus(bench, work, ours, peers, **options):
         row(work, our, name, their or "not installed", f"{their.seconds / our.seconds:.2f}×" if their else "")
 
 
+def aged(path, seconds, trial):
+    os.utime(path, (time.time() - seconds,) * 2)
+    return trial()
+
+
 def opening(bench, sessions):
     table("Work", "ninefold", "Against", "Its figure", "Its time ÷ ours")
     for size in (103, 12):
@@ -55,9 +61,9 @@ def opening(bench, sessions):
         versus(
             bench, f"First screen, {size} MB", bench.first_screen([NINEFOLD, path], SESSION_SHOWN), peers, fresh=True
         )
-        peers = {"`cozempic diagnose`": bench.process(bench.peer("cozempic", "diagnose", path))}
+        diagnose = bench.process(bench.peer("cozempic", "diagnose", path))
         for when, age in (("an hour old", 3600), ("just written", 0)):  # The peer does less for a file in use.
-            os.utime(path, (time.time() - age,) * 2)
+            peers = {"`cozempic diagnose`": diagnose and partial(aged, path, age, diagnose)}
             versus(bench, f"`show`, {size} MB, {when}", bench.process([NINEFOLD, "show", path]), peers, fresh=True)
     for tokens in (167_000, 1_000_000):
         compact = bench.process([NINEFOLD, "compact", inputs.full_context(bench.home, sessions, tokens)])

@@ -29,7 +29,7 @@ class NinefoldApp(OrderlyApp):
     """It opens on `first`, or else on the list of sessions. It returns SAMPLE if the user asks for that."""
 
     TITLE = "ninefold"
-    CSS_PATH = "app.tcss"
+    CSS_PATH = ["app.tcss", "sessions/screen.tcss"]  # Else all of it is parsed again for the first screen.
     ALLOW_SELECT = False
     BINDINGS = [
         key("q,ctrl+q", "quit", "quit", "Quit; drafts are saved", show=False),

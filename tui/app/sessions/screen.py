@@ -47,7 +47,6 @@ class SessionsScreen(Page):
         "one above it.\n\n"
         "ninefold keeps a copy of each, so a session marked `stored only` still opens after its agent has deleted it."
     )
-    CSS_PATH = "screen.tcss"
     AUTO_FOCUS = "SessionList"
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]
     BINDINGS = [
