@@ -99,7 +99,7 @@ async def test_the_list_stands_when_the_store_cannot_be_written(home, workspace)
     workspace.store.path.parent.touch()
     async with running(workspace) as user:
         await user.sees("Add a changelog entry")
-        assert "cannot be used" in user.screen
+        assert "cannot be used" in " ".join(user.screen.split())  # Where it wraps depends on the path.
 
 
 async def test_the_preview_splits_the_context_by_kind(home, workspace):
