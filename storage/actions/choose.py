@@ -36,12 +36,12 @@ def pin(workspace: Workspace, session: Session, rows: Sequence[Row], pinned: boo
     return choices
 
 
-def note(workspace: Workspace, session: Session, text: str, pinned: bool = True) -> Choices:
+def note(workspace: Workspace, session: Session, text: str) -> Choices:
     new = Pin(well_formed(text))
     if not text.strip():
         raise NinefoldError("The note is empty.", "Write what every later compaction should carry.")
     with changing_choices(workspace.store, session.line) as choices:
-        choices.pins = [other for other in choices.pins if other != new] + [new] * pinned
+        choices.pins = [other for other in choices.pins if other != new] + [new]
     return choices
 
 
